@@ -1,0 +1,147 @@
+//! Bounded model checking on CaDiCaL, and the search for loop-free paths that k-induction shares.
+
+use rustc_hash::FxHashMap;
+
+use super::{BitProblem, Evidence};
+use crate::circuit::{Lit, Unroller};
+use crate::control::{Control, Outcome, give_up};
+use crate::evidence::{Induction, Invariant};
+use crate::solver::Cadical;
+
+/// The effort per depth for showing that no longer loop-free path exists.
+const THRESHOLD_CONFLICTS: i32 = 2000;
+/// Without a bound, the completeness threshold is looked for up to here; few models have a small one.
+const DEEPEST_THRESHOLD: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub depth: Option<usize>,
+    /// How many depths one query may cover. Only 1 guarantees the shortest counterexample.
+    pub stride: usize,
+    /// Whether to look for the completeness threshold.
+    pub prove: bool,
+}
+
+/// An unrolling in a solver.
+pub(super) struct Paths<'a> {
+    pub unroller: Unroller<'a>,
+    pub solver: Cadical,
+    /// Pairs of frames that have been told to differ.
+    pub distinct: Vec<(usize, usize)>,
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(bits: &'a BitProblem, from_init: bool, control: &Control) -> Paths<'a> {
+        Paths { unroller: Unroller::new(&bits.netlist, from_init), solver: Cadical::new(control), distinct: Vec::new() }
+    }
+
+    pub fn require(&mut self, clause: &[Lit], frame: usize) {
+        let clause: Vec<Lit> = clause.iter().map(|&lit| self.unroller.at(lit, frame)).collect();
+        self.solver.add_clause(&self.unroller.circuit, &clause);
+    }
+
+    pub fn constrain(&mut self, frame: usize) {
+        self.unroller.netlist.constraints.iter().for_each(|&constraint| self.require(&[constraint], frame));
+    }
+
+    /// Is there a path over frames 0 to `last` that repeats no state? Frames are told to differ only
+    /// once a model shows them equal.
+    pub fn loop_free(&mut self, last: usize, assumptions: &[Lit], conflicts: Option<i32>) -> Outcome<Option<bool>> {
+        loop {
+            let answer: Option<bool> = self.solver.solve_within(&self.unroller.circuit, assumptions, conflicts)?;
+            let Some(pair) = (answer == Some(true)).then(|| self.repeated_state(last)).flatten() else { return Ok(answer) };
+            let distinct: Lit = self.unroller.distinct(pair.0, pair.1);
+            self.solver.add_clause(&self.unroller.circuit, &[distinct]);
+            self.distinct.push(pair);
+        }
+    }
+
+    /// The solver knows only the cones that were asked for, so the states come from simulating its model.
+    fn repeated_state(&mut self, last: usize) -> Option<(usize, usize)> {
+        let netlist = self.unroller.netlist;
+        let mut values: Vec<u64> = vec![0; netlist.circuit.size()];
+        let mut chosen = |lit: Lit, frame: usize| -> u64 { self.unroller.built(lit, frame).is_some_and(|lit| self.solver.value(lit)).into() };
+        let from_init: bool = self.unroller.from_init;
+        let mut state: Vec<u64> = netlist.latches.iter().map(|l| l.init.filter(|_| from_init).map_or_else(|| chosen(l.lit, 0), u64::from)).collect();
+        let mut seen: FxHashMap<Vec<u64>, usize> = FxHashMap::default();
+        (0..=last).find_map(|frame| {
+            netlist.latches.iter().zip(&state).for_each(|(latch, &value)| values[latch.lit.var()] = value);
+            netlist.inputs.iter().for_each(|&(input, _)| values[input.var()] = chosen(input, frame));
+            netlist.circuit.simulate(&mut values);
+            let next: Vec<u64> = netlist.latches.iter().map(|latch| latch.next.lanes(&values) & 1).collect();
+            seen.insert(std::mem::replace(&mut state, next), frame).map(|earlier| (earlier, frame))
+        })
+    }
+}
+
+/// Searches for counterexamples, one stretch of depths after another.
+pub(super) struct Search<'a> {
+    bits: &'a BitProblem,
+    paths: Paths<'a>,
+    /// How many frames are known to be free of bad states.
+    pub frames: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(bits: &'a BitProblem, control: &Control) -> Search<'a> {
+        Search { bits, paths: Paths::new(bits, true, control), frames: 0 }
+    }
+
+    /// Looks for a counterexample that ends in one of the next `count` frames.
+    pub fn extend(&mut self, count: usize) -> Outcome<Option<Evidence>> {
+        let (netlist, end) = (&*self.bits.netlist, self.frames + count);
+        let (mut failures, mut legal): (Vec<Lit>, Lit) = (Vec::new(), Lit::TRUE);
+        self.paths.constrain(self.frames);
+        for frame in self.frames..end {
+            // A counterexample that ends early need not keep the constraints of later frames.
+            let constraints: Vec<Lit> = netlist.constraints.iter().map(|&lit| self.paths.unroller.at(lit, frame)).collect();
+            if frame > self.frames {
+                let all: Lit = self.paths.unroller.circuit.all(&constraints);
+                legal = self.paths.unroller.circuit.and(legal, all);
+            }
+            if frame >= self.bits.exchange.bug_free_frames() {
+                let bad: Lit = self.paths.unroller.at(netlist.bad, frame);
+                failures.push(self.paths.unroller.circuit.and(legal, bad));
+            }
+        }
+        let Paths { unroller, solver, .. } = &mut self.paths;
+        let failure: Lit = unroller.circuit.any(&failures);
+        if failure != Lit::FALSE && solver.solve(&unroller.circuit, &[failure])? {
+            return Ok(Some(self.bits.counterexample(&unroller.trace(end, |lit| solver.value(lit)))));
+        }
+        failures.into_iter().chain([!legal]).for_each(|lit| solver.add_clause(&unroller.circuit, &[!lit]));
+        self.frames = end;
+        self.bits.exchange.report_bug_free(end);
+        Ok(None)
+    }
+}
+
+pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evidence> {
+    let mut search: Search = Search::new(bits, control);
+    let mut threshold: Option<Paths> = config.prove.then(|| Paths::new(bits, true, control));
+    threshold.iter_mut().for_each(|paths| paths.constrain(0));
+    loop {
+        control.checkpoint()?;
+        let left: usize = config.depth.map_or(usize::MAX, |depth| depth.saturating_add(1) - search.frames);
+        if left == 0 {
+            return give_up(format!("no counterexample up to depth {}", search.frames - 1));
+        }
+        if let Some(evidence) = search.extend(config.stride.min(1 + search.frames / 2).min(left))? {
+            return Ok(evidence);
+        }
+        let depth: usize = search.frames;
+        control.counters().depth.set(depth - 1);
+        let Some(paths) = &mut threshold else { continue };
+        paths.constrain(depth);
+        if depth <= DEEPEST_THRESHOLD || depth.is_power_of_two() || left == 1 {
+            match paths.loop_free(depth, &[], Some(THRESHOLD_CONFLICTS))? {
+                Some(true) => {}
+                Some(false) => {
+                    let induction: Induction = Induction { depth, distinct: paths.distinct.clone(), exhaustive: true };
+                    return Ok(bits.proof((*bits.netlist).clone(), Vec::new(), induction, Invariant::default()));
+                }
+                None => threshold = None,
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+use itertools::iproduct;
+
+use super::*;
+use crate::engine::car::Direction;
+use crate::engine::pdr::{Mode, Simulation};
+use crate::solver::Encoding;
+use crate::system::random;
+
+/// `POLYCUBE_TEST_SCALE` multiplies the number of systems, for longer runs.
+fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
+    let scale: u64 = std::env::var("POLYCUBE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
+    let (mut verdicts, mut undecided) = (Vec::new(), Vec::new());
+    for seed in seeds.start * scale..seeds.end * scale {
+        let system = Arc::new(random::system(seed));
+        let (shortest, all) = (random::shortest_counterexample(&system), (0..system.properties.len()).collect_vec());
+        let options = Options { preprocess: seed % 3 != 0, seed, timeout: Some(Duration::from_secs(120)), ..options.clone() };
+        let report = check(&system, &all, &options, |_| None);
+        assert_eq!(report.faults().collect_vec(), [], "seed {seed}, {options:?}");
+        match (&report.verdict, shortest) {
+            (Verdict::Safe(_), None) => {}
+            (Verdict::Unsafe(found), Some(depth)) if found.depth() == depth || options.engine != Engine::Bmc => {}
+            (Verdict::Unknown(_), None) if matches!(options.engine, Engine::Bmc | Engine::Sim) => {}
+            (Verdict::Unknown(reason), _) => undecided.push(format!("{seed}: {reason}")),
+            _ => panic!("seed {seed}: {} against {shortest:?}, {options:?}", report.verdict.name()),
+        }
+        verdicts.push(shortest.is_some());
+    }
+    // Z3 may give up on products of integers, and simulation may miss a bug.
+    let may_give_up = options.encoding == Some(Encoding::Integer) || matches!(options.engine, Engine::Sim | Engine::Cfa);
+    assert!(undecided.len() <= if may_give_up { verdicts.len() / 20 } else { 0 }, "{undecided:?}, {options:?}");
+    assert!(verdicts.contains(&true) && verdicts.contains(&false));
+}
+
+fn every_mode_and_simulation(solver: Solver, encoding: Option<Encoding>, systems: u64) {
+    let simulations = [None, Some(Simulation::Ternary), Some(Simulation::Interval), Some(Simulation::Hybrid), Some(Simulation::None)];
+    for (round, (mode, simulation)) in (0..).zip(iproduct!([Mode::Cube, Mode::Polytope, Mode::Hybrid], simulations)) {
+        let cube_probability = (mode == Mode::Hybrid).then_some(0.5);
+        let options = Options { engine: Engine::Pdr, mode, simulation, cube_probability, solver: Some(solver), encoding, ..Options::default() };
+        agrees_with_explicit_search(options, round * systems..(round + 1) * systems);
+    }
+}
+
+#[test]
+fn pdr_on_sat() {
+    every_mode_and_simulation(Solver::Sat, None, 100);
+}
+
+#[test]
+fn pdr_on_z3_bit_vectors() {
+    every_mode_and_simulation(Solver::Z3, Some(Encoding::BitVector), 25);
+}
+
+#[test]
+fn pdr_on_z3_integers() {
+    every_mode_and_simulation(Solver::Z3, Some(Encoding::Integer), 20);
+}
+
+#[test]
+fn pdr_on_automata_with_invariants() {
+    for (mode, seeds) in [(Mode::Hybrid, 0..150), (Mode::Polytope, 150..200), (Mode::Cube, 200..250)] {
+        agrees_with_explicit_search(Options { engine: Engine::Cfa, mode, ..Options::default() }, seeds);
+    }
+}
+
+#[test]
+fn car_in_both_directions() {
+    for direction in [Direction::Forward, Direction::Backward] {
+        agrees_with_explicit_search(Options { engine: Engine::Car, direction, ..Options::default() }, 0..600);
+    }
+}
+
+#[test]
+fn bmc_finds_shortest_counterexamples() {
+    agrees_with_explicit_search(Options { engine: Engine::Bmc, depth: Some(40), ..Options::default() }, 0..400);
+}
+
+#[test]
+fn k_induction() {
+    agrees_with_explicit_search(Options { engine: Engine::Kind, ..Options::default() }, 0..400);
+}
+
+#[test]
+fn simulation() {
+    agrees_with_explicit_search(Options { engine: Engine::Sim, depth: Some(20), ..Options::default() }, 0..60);
+}
+
+#[test]
+fn the_default_on_one_core_and_on_sixteen() {
+    for jobs in [1, 16] {
+        agrees_with_explicit_search(Options { jobs: jobs.try_into().unwrap(), ..Options::default() }, 1000..1200);
+    }
+}

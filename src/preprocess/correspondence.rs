@@ -1,0 +1,128 @@
+//! Latch correspondence: the largest set of equalities between latches, and constants, that is inductive.
+//!
+//! All candidate equalities are assumed at once, so those that depend on each other are found.
+
+use rustc_hash::FxHashMap;
+
+use super::prover::{Comparison, Prover};
+use crate::circuit::{Copier, Lit, Netlist};
+use crate::control::{Control, Outcome};
+
+const CONFLICTS_PER_PAIR: u64 = 1000;
+/// Simulation goes on until this many steps in a row split no class.
+const IDLE_STEPS: usize = 12;
+/// Work allowed per gate, and at least; then nothing is merged, as nothing is proved before the fixed point.
+const TICKS_PER_GATE: u64 = 3000;
+const FEWEST_TICKS: u64 = 20_000_000;
+
+struct Classes<'a> {
+    netlist: &'a Netlist,
+    /// Latch positions, each with the constant or earlier latch that it seems to equal.
+    leaders: Vec<(usize, Lit)>,
+    values: Vec<u64>,
+    rng: fastrand::Rng,
+    ticks: u64,
+}
+
+pub(super) fn merge_latches(netlist: &Netlist, control: &Control) -> Outcome<Netlist> {
+    let stuck = netlist.latches.iter().enumerate().filter_map(|(position, latch)| Some((position, Lit::constant(latch.init?))));
+    let mut classes: Classes =
+        Classes { netlist, leaders: stuck.collect(), values: vec![0; netlist.circuit.size()], rng: fastrand::Rng::with_seed(1), ticks: 0 };
+    for latch in &netlist.latches {
+        classes.values[latch.lit.var()] = latch.init.map_or_else(|| classes.rng.u64(..), |init| u64::from(init).wrapping_neg());
+    }
+    classes.choose_inputs();
+    classes.simulate(control)?;
+    let budget: u64 = FEWEST_TICKS + TICKS_PER_GATE * netlist.circuit.size() as u64;
+    while !classes.leaders.is_empty() && classes.ticks < budget {
+        if classes.is_inductive(budget, control)? {
+            return Ok(netlist.merge_latches(&classes.leaders));
+        }
+    }
+    Ok(netlist.clone())
+}
+
+impl Classes<'_> {
+    fn choose_inputs(&mut self) {
+        for (input, _) in &self.netlist.inputs {
+            // Lanes differ in bias, so that some keep a reset or an enable steady for long.
+            let (fair, rare): (u64, u64) = (self.rng.u64(..), self.rng.u64(..) & self.rng.u64(..) & self.rng.u64(..));
+            let steady: u64 = (input.var() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(input.var() as u32);
+            self.values[input.var()] = fair & 0xffff_ffff | (rare ^ steady) & !0xffff_ffff;
+        }
+    }
+
+    /// Steps from the present values, which must satisfy the true equalities, and splits classes on the way.
+    fn simulate(&mut self, control: &Control) -> Outcome<()> {
+        let mut idle: usize = 0;
+        while idle < IDLE_STEPS {
+            control.checkpoint()?;
+            self.netlist.circuit.simulate(&mut self.values);
+            self.ticks += self.values.len() as u64 / 2;
+            // A lane whose step breaks a constraint stays where it is.
+            let legal: u64 = self.netlist.constraints.iter().fold(u64::MAX, |legal, lit| legal & lit.lanes(&self.values));
+            let step = |latch: &crate::circuit::Latch| latch.next.lanes(&self.values) & legal | latch.lit.lanes(&self.values) & !legal;
+            let nexts: Vec<u64> = self.netlist.latches.iter().map(step).collect();
+            self.netlist.latches.iter().zip(nexts).for_each(|(latch, next)| self.values[latch.lit.var()] = next);
+            idle = if self.split(legal) { 0 } else { idle + if legal == 0 { IDLE_STEPS / 2 } else { 1 } };
+            self.choose_inputs();
+        }
+        Ok(())
+    }
+
+    /// Regroups the latches that differ from their leaders in one of the `lanes`.
+    fn split(&mut self, lanes: u64) -> bool {
+        let mut fresh: FxHashMap<(usize, u64), Lit> = FxHashMap::default();
+        self.leaders.retain_mut(|(position, leader)| {
+            let own: Lit = self.netlist.latches[*position].lit;
+            let difference: u64 = (own.lanes(&self.values) ^ leader.lanes(&self.values)) & lanes;
+            if difference != 0 {
+                let first: Lit = *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
+                *leader = first.flip_if(leader.is_negated());
+            }
+            leader.var() != own.var()
+        });
+        !fresh.is_empty()
+    }
+
+    /// Checks one step under all the equalities, and refines them if it fails.
+    fn is_inductive(&mut self, budget: u64, control: &Control) -> Outcome<bool> {
+        let (netlist, assumed): (&Netlist, Vec<(usize, Lit)>) = (self.netlist, self.leaders.clone());
+        let (mut prover, mut copier): (Prover, Copier) = (Prover::default(), Copier::new(&netlist.circuit));
+        for &(position, leader) in &assumed {
+            let image: Lit = copier.copy(&netlist.circuit, leader, &mut prover.circuit);
+            copier.set(netlist.latches[position].lit, image);
+        }
+        for &constraint in &netlist.constraints {
+            let image: Lit = copier.copy(&netlist.circuit, constraint, &mut prover.circuit);
+            prover.assume(image);
+        }
+        let positions: Vec<Option<u32>> = netlist.latch_positions();
+        let mut inductive: bool = true;
+        for &(position, _) in &assumed {
+            let Ok(index) = self.leaders.binary_search_by_key(&position, |pair| pair.0) else { continue };
+            let leader: Lit = self.leaders[index].1;
+            let next_of_leader: Lit = positions[leader.var()].map_or(leader, |p| netlist.latches[p as usize].next.flip_if(leader.is_negated()));
+            let [a, b]: [Lit; 2] = [netlist.latches[position].next, next_of_leader].map(|lit| copier.copy(&netlist.circuit, lit, &mut prover.circuit));
+            match prover.compare(a, b, CONFLICTS_PER_PAIR, control)? {
+                Comparison::Equal => continue,
+                Comparison::Undecided => drop(self.leaders.remove(index)),
+                Comparison::Different => {
+                    for lit in netlist.inputs.iter().map(|input| input.0).chain(netlist.latches.iter().map(|latch| latch.lit)) {
+                        self.values[lit.var()] = prover.lanes(copier.get(lit), &mut self.rng);
+                    }
+                    for &(position, leader) in &assumed {
+                        self.values[netlist.latches[position].lit.var()] = leader.lanes(&self.values);
+                    }
+                    self.simulate(control)?;
+                }
+            }
+            inductive = false;
+            if self.ticks + prover.ticks() > budget {
+                break;
+            }
+        }
+        self.ticks += prover.ticks() + 20 * prover.circuit.size() as u64;
+        Ok(inductive)
+    }
+}

@@ -1,0 +1,96 @@
+//! SAT sweeping: merges gates that compute the same function of the inputs and latches.
+
+use rustc_hash::FxHashMap;
+
+use super::prover::{Comparison, Prover};
+use crate::circuit::{Circuit, Gate, Lit, Netlist};
+use crate::control::{Control, Outcome};
+
+const RANDOM_ROUNDS: usize = 32;
+const CONFLICTS_PER_PAIR: u64 = 100;
+/// The budget starts at so much per gate, and every merge earns more.
+const TICKS_PER_GATE: u64 = 200;
+const TICKS_PER_MERGE: u64 = 30_000;
+const FEWEST_TICKS: u64 = 2_000_000;
+
+/// Groups the variables that no simulation so far has told apart, up to negation.
+struct Classes {
+    /// The first variable of each variable's class, with the sign that makes the two equal.
+    leaders: Vec<Lit>,
+    /// The variables that do not lead their class and are still to be swept.
+    followers: Vec<u32>,
+    values: Vec<u64>,
+}
+
+impl Classes {
+    fn new(circuit: &Circuit, rng: &mut fastrand::Rng) -> Classes {
+        let mut values: Vec<u64> = vec![0; circuit.size()];
+        circuit.simulate(&mut values);
+        let phases: Vec<u64> = values.clone();
+        let mut signatures: Vec<u64> = vec![0; circuit.size()];
+        for round in 0..RANDOM_ROUNDS {
+            for (value, _) in values.iter_mut().zip(circuit.gates()).skip(1).filter(|(_, gate)| **gate == Gate::Free) {
+                // Words that are mostly zeros or mostly ones reach the wide comparisons.
+                let sparse: u64 = (0..=round % 4).fold(u64::MAX, |bits, _| bits & rng.u64(..));
+                *value = sparse ^ 0xffff;
+            }
+            circuit.simulate(&mut values);
+            for ((signature, value), phase) in signatures.iter_mut().zip(&values).zip(&phases) {
+                *signature = (signature.rotate_left(23) ^ value ^ phase).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            }
+        }
+        let mut first: FxHashMap<u64, Lit> = FxHashMap::default();
+        let leader = |var: usize| first.entry(signatures[var]).or_insert(Lit::of(var).flip_if(phases[var] != 0)).flip_if(phases[var] != 0);
+        let leaders: Vec<Lit> = (0..circuit.size()).map(leader).collect();
+        let followers: Vec<u32> = (0..circuit.size()).filter(|&var| leaders[var].var() != var).map(|var| var as u32).collect();
+        Classes { leaders, followers, values }
+    }
+
+    /// Splits the classes of the variables from `start` on by the present values.
+    fn split(&mut self, start: usize) {
+        let mut fresh: FxHashMap<(usize, u64), Lit> = FxHashMap::default();
+        self.followers.retain(|&var| {
+            let (own, leader): (Lit, &mut Lit) = (Lit::of(var as usize), &mut self.leaders[var as usize]);
+            let difference: u64 = own.lanes(&self.values) ^ leader.lanes(&self.values);
+            if own.var() >= start && difference != 0 {
+                let first: Lit = *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
+                *leader = first.flip_if(leader.is_negated());
+            }
+            own.var() >= start && leader.var() != own.var()
+        });
+    }
+}
+
+pub(super) fn merge_gates(netlist: &Netlist, control: &Control) -> Outcome<Netlist> {
+    let (source, mut rng): (&Circuit, fastrand::Rng) = (&netlist.circuit, fastrand::Rng::with_seed(1));
+    let (mut classes, mut prover): (Classes, Prover) = (Classes::new(source, &mut rng), Prover::default());
+    let free: Vec<usize> = (1..source.size()).filter(|&var| source.gates()[var] == Gate::Free).collect();
+    let mut images: Vec<Lit> = vec![Lit::FALSE];
+    // What each gate of the new circuit was merged into, for the gates that hash to it later.
+    let mut merged: FxHashMap<usize, Lit> = FxHashMap::default();
+    let (mut budget, mut simulated): (u64, u64) = (FEWEST_TICKS + TICKS_PER_GATE * source.size() as u64, 0);
+    for (var, gate) in source.gates().iter().enumerate().skip(1) {
+        let made: Lit = prover.circuit.make(gate.map(|operand| operand.through(&images)));
+        let mut image: Lit = merged.get(&made.var()).map_or(made, |target| target.flip_if(made.is_negated()));
+        while *gate != Gate::Free && classes.leaders[var].var() != var && prover.ticks() + simulated < budget {
+            let target: Lit = classes.leaders[var].through(&images);
+            match prover.compare(image, target, CONFLICTS_PER_PAIR, control)? {
+                Comparison::Undecided => break,
+                Comparison::Equal if image == target => break,
+                Comparison::Equal => {
+                    merged.insert(image.var(), target.flip_if(image.is_negated()));
+                    (image, budget) = (target, budget + TICKS_PER_MERGE);
+                    break;
+                }
+                Comparison::Different => {
+                    free.iter().for_each(|&var| classes.values[var] = prover.lanes(images.get(var).copied(), &mut rng));
+                    source.simulate(&mut classes.values);
+                    classes.split(var);
+                    simulated += source.size() as u64 / 2;
+                }
+            }
+        }
+        images.push(image);
+    }
+    Ok(netlist.moved(prover.circuit, |lit| Some(lit.through(&images))).compact())
+}

@@ -1,0 +1,176 @@
+//! Random small systems, and the explicit search that every engine is compared with.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Property, State, System};
+use crate::term::random::{Generator, value};
+use crate::term::{Array, Bv, Op, Sort, Tape, Term, Terms, Value};
+
+fn all_values(sort: Sort) -> Vec<Value> {
+    let words = || (0..1 << sort.width).map(|word| Bv::new(sort.width, word));
+    if !sort.is_array() {
+        return words().map(Value::from).collect();
+    }
+    let array = |cells: Vec<Bv>| {
+        let mut array = Array::filled(Bv::zero(sort.width));
+        (0..).zip(cells).for_each(|(index, cell)| array.write(Bv::new(sort.index, index), cell));
+        Value::Array(array.into())
+    };
+    (0..1 << sort.index).map(|_| words()).multi_cartesian_product().map(array).collect()
+}
+
+/// Arrays with equal cells must compare equal, whatever their defaults.
+fn canonical(value: Value, sort: Sort) -> Vec<Bv> {
+    match value {
+        Value::Bv(word) => vec![word],
+        Value::Array(array) => (0..1 << sort.index).map(|index| array.read(&Bv::new(sort.index, index)).clone()).collect(),
+    }
+}
+
+/// The depth of the shortest counterexample, by breadth-first search.
+pub fn shortest_counterexample(system: &System) -> Option<u64> {
+    let System { terms, states, .. } = system;
+    let (bound, free) = (states.iter().filter(|state| state.next.is_some()).collect_vec(), system.free_variables());
+    let roots = states.iter().flat_map(|state| [Some(state.var), state.init, state.next]).flatten();
+    let mut tape = Tape::new(terms, roots.chain(system.constraints.iter().copied()).chain(system.properties.iter().map(|p| p.bad)));
+    let assignments = |vars: &[Term]| vars.iter().map(|&var| all_values(terms[var].sort)).multi_cartesian_product().collect_vec();
+    let (mut frontier, choices) = (assignments(&bound.iter().map(|state| state.var).collect_vec()), assignments(&free));
+    let mut seen = FxHashSet::default();
+    for depth in 0.. {
+        let mut successors = Vec::new();
+        for (state, choice) in frontier.iter().cartesian_product(&choices) {
+            let vars = bound.iter().map(|state| &state.var).chain(&free);
+            vars.zip(state.iter().chain(choice)).for_each(|(&var, value)| tape.set(var, value.clone()));
+            tape.run();
+            let cells = |term: Term| canonical(tape.get(term), terms[term].sort);
+            let starts = || states.iter().all(|state| state.init.is_none_or(|init| cells(init) == cells(state.var)));
+            if system.constraints.iter().all(|&constraint| tape.holds(constraint)) && (depth > 0 || starts()) {
+                if system.properties.iter().any(|property| tape.holds(property.bad)) {
+                    return Some(depth);
+                }
+                if seen.insert(bound.iter().flat_map(|state| cells(state.next.unwrap())).collect_vec()) {
+                    successors.push(bound.iter().map(|state| tape.get(state.next.unwrap())).collect());
+                }
+            }
+        }
+        if successors.is_empty() {
+            break;
+        }
+        frontier = successors;
+    }
+    None
+}
+
+/// Takes turns between circuits, programs with a counter, and programs written as a relation.
+pub fn system(seed: u64) -> System {
+    let (mut system, mut random) = (System::default(), Generator::new(seed, &[1, 2, 3, 3]));
+    if seed % 2 == 0 {
+        random.operators = vec![Op::Add, Op::Add, Op::Sub];
+    }
+    match seed % 5 {
+        0..=2 => circuit(&mut system, &mut random),
+        3 => program(&mut system, &mut random),
+        _ => relation(&mut system, &mut random),
+    }
+    system
+}
+
+/// A conjunction, so that it is rare enough to hold only deep in the system or never.
+fn rare(terms: &mut Terms, random: &mut Generator, vars: &[Term]) -> Term {
+    let var = vars[random.rng.usize(..vars.len())];
+    let parts = [terms.equals(var, value(terms.width(var), &mut random.rng)), random.term(terms, 1, 2)];
+    terms.all(parts)
+}
+
+fn circuit(system: &mut System, random: &mut Generator) {
+    let terms = &mut system.terms;
+    let vars = random.variables(terms, 3);
+    let mut inits = Vec::new();
+    for (i, &var) in vars.iter().enumerate() {
+        inits.push(match random.rng.u8(..12) {
+            0 => None,
+            1 if i > 0 => Some(terms.resize(vars[i - 1], terms.width(var), true)),
+            _ => Some(terms.number(terms.width(var), random.rng.u64(..2))),
+        });
+    }
+    system.inputs = (0..random.rng.usize(..3)).map(|i| terms.var(Sort::bits(i as u32 + 1), "")).collect();
+    random.pool.extend(&system.inputs);
+    if random.rng.u8(..5) == 0 {
+        let memory = terms.var(Sort { width: 1, index: 1 }, "memory");
+        let [index, cell, address, choice] = [0; 4].map(|_| random.term(terms, 1, 1));
+        let (written, filled) = (terms.write(memory, index, cell), terms.fill(terms[memory].sort, Term::TRUE));
+        random.pool.extend([terms.read(written, address), terms.eq(memory, filled)].repeat(3));
+        let next = Some(terms.ite(choice, written, memory));
+        system.states.push(State { var: memory, init: random.rng.bool().then_some(filled), next });
+    }
+    for (&var, init) in vars.iter().zip(inits) {
+        let change = random.term(terms, terms.width(var), 2);
+        let next = if random.rng.bool() { terms.binary(Op::Add, var, change) } else { change };
+        system.states.push(State { var, init, next: (random.rng.u8(..15) > 0).then_some(next) });
+    }
+    system.constraints.extend((random.rng.u8(..4) == 0).then(|| random.term(terms, 1, 2)));
+    system.properties = (0..1 + random.rng.usize(..4) / 3).map(|_| Property { name: None, bad: rare(terms, random, &vars) }).collect();
+}
+
+/// Edges as source, target, guard and the next value of each variable. Location 3 is the error.
+fn edges(terms: &mut Terms, random: &mut Generator, vars: &[Term]) -> Vec<(u64, u64, Term, Vec<Term>)> {
+    let mut edges = vec![(0, 1, Term::TRUE, vars.iter().map(|&var| terms.number(terms.width(var), random.rng.u64(..2))).collect())];
+    for (from, to) in [(1, 1), (1, 2), (2, 1), (2, 2), (2, 3)] {
+        let guard = if to == 3 { rare(terms, random, vars) } else { random.term(terms, 1, 2) };
+        let update = |&var: &Term| {
+            let change = random.term(terms, terms.width(var), 1);
+            [var, terms.binary(Op::Add, var, change), change][random.rng.usize(..3)]
+        };
+        edges.push((from, to, guard, vars.iter().map(update).collect()));
+    }
+    edges
+}
+
+fn program(system: &mut System, random: &mut Generator) {
+    let (pc, input) = (system.terms.var(Sort::bits(2), "pc"), system.add_input(Sort::bits(2), "choice"));
+    let terms = &mut system.terms;
+    random.widths = vec![3];
+    let vars = random.variables(terms, 2);
+    random.pool.push(input);
+    let mut nexts = [&vars[..], &[pc]].concat();
+    for (from, to, guard, updates) in edges(terms, random, &vars) {
+        let here = terms.equals(pc, Bv::new(2, from));
+        let (taken, target) = (terms.and(here, guard), terms.number(2, to));
+        nexts.iter_mut().zip(updates.into_iter().chain([target])).for_each(|(next, update)| *next = terms.ite(taken, update, *next));
+    }
+    system.states = vars.iter().zip(&nexts).map(|(&var, &next)| State { var, init: None, next: Some(next) }).collect();
+    system.states.push(State { var: pc, init: Some(terms.number(2, 0)), next: Some(nexts[2]) });
+    system.properties.push(Property { name: None, bad: terms.equals(pc, Bv::new(2, 3)) });
+}
+
+fn relation(system: &mut System, random: &mut Generator) {
+    let terms = &mut system.terms;
+    random.widths = vec![2];
+    let vars = random.variables(terms, 1);
+    let [low, high, started, valid] = ["pc0", "pc1", "started", "valid"].map(|name| terms.var(Sort::bits(1), name));
+    let state = [vars[0], low, high];
+    let after = state.map(|var| terms.var(terms[var].sort, ""));
+    let temporary = terms.var(Sort::bits(2), "temporary");
+    let at = |terms: &mut Terms, bits: &[Term; 3], code: u64| {
+        let parts = [terms.literal(bits[1], code & 1 == 1), terms.literal(bits[2], code & 2 == 2)];
+        terms.all(parts)
+    };
+    let mut cases = Vec::new();
+    for (from, to, guard, updates) in edges(terms, random, &vars) {
+        let branches = [updates[0], random.term(terms, 2, 1)].map(|update| {
+            let parts = [terms.eq(temporary, update), random.term(terms, 1, 1)];
+            terms.all(parts)
+        });
+        let middle = if random.rng.bool() { terms.any(branches) } else { terms.eq(updates[0], temporary) };
+        let parts = [at(terms, &state, from), at(terms, &after, to), guard, terms.eq(after[0], temporary), middle];
+        cases.push(terms.all(parts));
+    }
+    let (step, entry) = (terms.any(cases), at(terms, &after, 0));
+    let (kept, failed) = (terms.and(step, valid), at(terms, &state, 3));
+    system.inputs = after.into_iter().chain([temporary]).collect();
+    system.states = state.iter().zip(after).map(|(&var, next)| State { var, init: None, next: Some(next) }).collect();
+    system.states.push(State { var: started, init: Some(Term::FALSE), next: Some(Term::TRUE) });
+    system.states.push(State { var: valid, init: Some(Term::FALSE), next: Some(terms.ite(started, kept, entry)) });
+    system.properties.push(Property { name: None, bad: terms.and(failed, valid) });
+}
