@@ -58,14 +58,14 @@ fn a_bit_proof_must_start_hold_and_exclude() {
 
 #[test]
 fn a_word_proof_must_start_hold_and_exclude() {
-    for encoding in [Encoding::BitVector, Encoding::Integer] {
+    for encodings in [&[Encoding::BitVector], &[Encoding::Integer]] {
         let check = |target: u64, low: u64, high: u64| {
             let mut problem = problem(target);
             let (usage, automaton, x) = (Arc::new(Usage::of(&problem)), Automaton::new(&mut problem, None), problem.registers[0].var);
             let mut terms = problem.terms;
             let (low, high, odd) = (terms.number(4, low), terms.number(4, high), terms.bit(x, 0));
             let lemmas: Vec<Vec<Term>> = vec![vec![terms.at_most(low, x, false), terms.at_most(x, high, false), terms.not(odd)]];
-            fault(WordProof { terms, automaton, usage, encoding, lemmas, shown: Invariant::default() }.check(&Control::default()))
+            fault(WordProof { terms, automaton, usage, encodings, lemmas, shown: Invariant::default() }.check(&Control::default()))
         };
         assert_eq!(check(8, 0, 6), "accepted");
         assert_eq!(check(8, 2, 6), "a lemma does not hold initially");

@@ -13,7 +13,7 @@ pub struct WordProof {
     pub terms: Terms,
     pub automaton: Automaton,
     pub usage: Arc<Usage>,
-    pub encoding: Encoding,
+    pub encodings: &'static [Encoding],
     /// For each location, conditions on the registers that hold whenever it is reached.
     pub lemmas: Vec<Vec<Term>>,
     /// The lemmas as text.
@@ -28,9 +28,6 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn satisfiable(&mut self, terms: &Terms, conditions: &[Term]) -> Outcome<bool> {
-        if conditions.contains(&Term::FALSE) {
-            return Ok(false);
-        }
         match self.smt.check(terms, conditions, &[])? {
             Answer::Unknown => blasted(terms, conditions, self.control),
             answer => Ok(answer == Answer::Sat),
@@ -50,8 +47,8 @@ impl Judge<'_> {
 
 impl WordProof {
     fn judge<'a>(&self, control: &'a Control) -> Judge<'a> {
-        let mut smt: Smt = Smt::new(self.encoding, &self.usage, control);
-        smt.retries = 2;
+        let mut smt: Smt = Smt::new(self.encodings, &self.usage, control);
+        smt.retries = 3;
         Judge { smt, control }
     }
 

@@ -63,9 +63,15 @@ impl Subject {
         counts && self.usage.size <= LARGEST_FOR_Z3 && self.problem.registers.len() <= 40
     }
 
-    fn encoding(&self, options: &Options) -> Encoding {
+    /// The encodings for Z3, in the order in which each query tries them.
+    fn encodings(&self, options: &Options) -> &'static [Encoding] {
         let mostly_numbers: bool = 8 * self.usage.bitwise_operations <= self.usage.word_operations;
-        options.encoding.unwrap_or(if options.mode != Mode::Cube && mostly_numbers { Encoding::Integer } else { Encoding::BitVector })
+        match options.encoding {
+            Some(Encoding::Integer) => &[Encoding::Integer],
+            None if options.mode != Mode::Cube && mostly_numbers => &[Encoding::Integer, Encoding::BitVector],
+            None if options.mode != Mode::Cube => &[Encoding::BitVector, Encoding::Integer],
+            _ => &[Encoding::BitVector],
+        }
     }
 
     fn found(&self, evidence: Evidence) -> Outcome<Finding> {
@@ -108,7 +114,7 @@ pub(super) fn start(run: &Run) {
                 simulate(run, &subject, if arithmetic { 0.7 } else { 0.1 });
             }
             Engine::Pdr => match options.solver {
-                Some(Solver::Z3) => pdr_on_z3(run, "pdr-z3", WordProblem::new(&subject.problem, &subject.usage, subject.encoding(options), false)),
+                Some(Solver::Z3) => pdr_on_z3(run, "pdr-z3", WordProblem::new(&subject.problem, &subject.usage, subject.encodings(options), false)),
                 None if arithmetic && options.mode != Mode::Cube => {
                     pdr_on_sat(run, &subject, 4.0);
                     pdr_on_automaton(run, &subject);
@@ -185,7 +191,7 @@ fn pdr_on_sat(run: &Run, subject: &Subject, share: f64) {
 
 fn pdr_on_z3(run: &Run, name: &str, words: WordProblem) {
     run.spawn(name, 4.0, move |run, control| {
-        let config: Config = pdr_config(&run.options, if words.encoding == Encoding::Integer { 0.01 } else { 0.5 });
+        let config: Config = pdr_config(&run.options, if words.encodings[0] == Encoding::Integer { 0.01 } else { 0.5 });
         Ok(Some((words.problem.clone(), Pdr::on_smt(&words, &config, control).run()?)))
     });
 }
@@ -194,7 +200,7 @@ fn pdr_on_z3(run: &Run, name: &str, words: WordProblem) {
 fn pdr_on_automaton(run: &Run, subject: &Subject) {
     let subject: Subject = subject.clone();
     run.spawn("invariants", 4.0, move |run, control| {
-        let words: WordProblem = WordProblem::new(&subject.problem, &subject.usage, subject.encoding(&run.options), true);
+        let words: WordProblem = WordProblem::new(&subject.problem, &subject.usage, subject.encodings(&run.options), true);
         if run.options.mode == Mode::Cube || !run.options.preprocess || crate::knob("INV", 1.0) == 0.0 {
             pdr_on_z3(run, "cfa", words);
             return Ok(None);

@@ -14,6 +14,15 @@ impl Terms {
 
     /// The text of `term` if `truth`, else of its negation.
     pub fn literal_text(&self, term: Term, truth: bool) -> String {
+        let size: usize = self.cone([term]).len();
+        if size > LONGEST {
+            return format!("<an expression of {size} terms>");
+        }
+        if self.is_bool(term) && matches!(self[self.polarity(term).0].op, Op::Var | Op::Slice(_)) {
+            let (mut text, (bit, plain)): (String, (Term, bool)) = (String::new(), self.polarity(term));
+            self.write_term(&mut text, bit, true, false);
+            return format!("{text} == {}", u8::from(plain == truth));
+        }
         let mut text: String = String::new();
         self.write_literal(&mut text, term, truth, false, false);
         text

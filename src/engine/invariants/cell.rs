@@ -149,7 +149,8 @@ impl Cell {
             for (index, Stride { number, first, modulus }) in self.strides.iter().enumerate() {
                 if let Some(first) = first.as_ref().filter(|_| !modulus.is_zero() && !modulus.is_one() && *modulus <= LARGEST_MODULUS.into()) {
                     let (rest, word): (BigInt, Linear) = (first.mod_floor(modulus), Linear::from(*number));
-                    let text: String = format!("{} mod {modulus} == {rest}", word.text(terms));
+                    let part: String = if *modulus == 2.into() { "[0]".into() } else { format!(" mod {modulus}") };
+ let text: String = format!("{}{part} == {rest}", word.text(terms));
                     lemmas.push((Source::Stride(index), word.shifted(-rest).divisible_by(terms, modulus), text));
                 }
             }

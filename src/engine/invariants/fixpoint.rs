@@ -16,9 +16,12 @@ use crate::term::{Bv, Linear, Op, Reading, Tape, Term, TermMap, TermSet, Terms};
 
 /// More numbers than this at one location make too many candidates.
 const MOST_NUMBERS: usize = 24;
+const FEW_REGISTERS: usize = 8;
 
 struct Place {
     cells: Vec<Cell>,
+    /// The registers that the candidates may read.
+    tracked: Vec<Term>,
     /// Evaluates the cases and the predicates.
     state: Tape,
 }
@@ -37,7 +40,7 @@ const NOWHERE: usize = usize::MAX;
 /// Adds what can be proved with the locations split by `split`. Says whether the bad states are now excluded.
 pub(super) fn strengthen(words: &mut WordProblem, samples: &Samples, split: Term, control: &Control) -> Outcome<bool> {
     let places: Vec<Place> = samples.iter().enumerate().map(|(location, states)| Place::new(words, location, states, split)).collect();
-    let mut smt: Smt = Smt::new(words.encoding, &words.usage, control);
+    let mut smt: Smt = Smt::new(words.encodings, &words.usage, control);
     (smt.precision, smt.retries) = (Precision::Relaxed, 0);
     let updates: TermMap<Term> = words.automaton.registers.iter().map(|&var| (var, var)).chain(words.automaton.start.iter().copied()).collect();
     let start: Option<Edge> = (!words.automaton.harmless[0]).then_some(Edge { from: NOWHERE, to: 0, guard: Term::TRUE, updates });
@@ -59,6 +62,8 @@ impl Place {
         let (tests, hints): (Vec<Term>, Vec<Term>) = (templates::predicates(words, location), templates::hints(words, location));
         let WordProblem { problem, usage, automaton, .. } = words;
         let (terms, live): (&mut Terms, &[Term]) = (&mut Arc::make_mut(problem).terms, &automaton.locations[location].live);
+        // A dead register can still be what ties live ones together, so a few of them are kept.
+        let live: &[Term] = if automaton.registers.len() <= FEW_REGISTERS && location > 0 && !live.is_empty() { &automaton.registers } else { live };
         let is_number = |&&var: &&Term| (2..=64).contains(&terms.width(var));
         let numbers: Vec<Reading> = live.iter().filter(is_number).take(MOST_NUMBERS).map(|&var| usage.reading(terms, var)).collect();
         let forms: Vec<Linear> = templates::forms(terms, usage, &numbers, &tests);
@@ -99,7 +104,7 @@ impl Place {
                 cell.add_predicates(polynomials);
             }
         }
-        Place { cells, state }
+        Place { cells, tracked: live.to_vec(), state }
     }
 }
 
@@ -127,7 +132,7 @@ impl Fixpoint<'_> {
     }
 
     fn check(&mut self, given: &[Term], assumptions: &[Term]) -> Outcome<Answer> {
-        if given.contains(&Term::FALSE) { Ok(Answer::Unsat) } else { self.smt.check(&self.words.problem.terms, given, assumptions) }
+        self.smt.check(&self.words.problem.terms, given, assumptions)
     }
 
     /// Looks for a step along `edge` that breaks a candidate, and says whether any had to be weakened.
@@ -137,9 +142,7 @@ impl Fixpoint<'_> {
         let mut claims: Vec<(usize, Source, Term, Term)> =
             self.candidates(to).into_iter().map(|(cell, source, known)| (cell, source, known.condition, self.after(edge, known.condition))).collect();
         claims.retain(|claim| claim.3 != Term::TRUE && !given.contains(&claim.3));
-        for var in self.words.automaton.locations[to].live.clone() {
-            self.smt.observe(&self.words.problem.terms, self.edges[edge].updates[&var]);
-        }
+        self.smt.observe(self.places[to].tracked.iter().map(|var| self.edges[edge].updates[var]).collect());
         // All at once is usually quickest; if that is too hard, each is asked about alone.
         let mut groups: Vec<&[(usize, Source, Term, Term)]> = vec![&claims];
         while let Some(group) = groups.pop() {
@@ -170,14 +173,14 @@ impl Fixpoint<'_> {
 
     fn absorb_model(&mut self, edge: usize) {
         let (terms, Edge { to, updates, .. }): (&Terms, &Edge) = (&self.words.problem.terms, &self.edges[edge]);
-        let Place { cells, state } = &mut self.places[*to];
-        for &var in &self.words.automaton.locations[*to].live {
+        let Place { cells, tracked, state } = &mut self.places[*to];
+        for &var in &*tracked {
             state.set(var, self.smt.value(terms, updates[&var]).into());
         }
         state.run();
         // The model's products are only bounded, so its values say nothing about a polynomial.
         let is_polynomial = |predicate: Term| terms.cone([predicate]).into_iter().any(|term| terms[term].op == Op::Mul && terms.is_nonlinear(term));
-        let is_live = |predicate: Term| terms.support([predicate]).iter().all(|var| self.words.automaton.locations[*to].live.contains(var));
+        let is_live = |predicate: Term| terms.support([predicate]).iter().all(|var| tracked.contains(var));
         for cell in cells.iter_mut().filter(|cell| state.holds(cell.case)) {
             cell.absorb(state, Some(&self.thresholds), |predicate| state.holds(predicate) || is_polynomial(predicate) || !is_live(predicate));
         }
@@ -198,7 +201,6 @@ impl Fixpoint<'_> {
         while let Some((location, given)) = duties.get(done).cloned() {
             let (old, open): (Vec<Term>, Vec<Term>) =
                 self.words.known[location].iter().map(|known| known.condition).partition(|lemma| needed[location].contains(lemma));
-            self.smt.forget_core();
             let refuted: bool = self.check(&[given, old].concat(), &open)? == Answer::Unsat;
             if !refuted && done < roots {
                 self.drop_implied()?;

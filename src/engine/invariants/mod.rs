@@ -34,18 +34,18 @@ pub struct WordProblem {
     pub problem: Arc<Problem>,
     pub usage: Arc<Usage>,
     pub automaton: Automaton,
-    pub encoding: Encoding,
+    pub encodings: &'static [Encoding],
     pub known: Vec<Vec<Known>>,
 }
 
 impl WordProblem {
     /// With `locations`, the automaton follows the program counter if there is one.
-    pub fn new(problem: &Problem, usage: &Arc<Usage>, encoding: Encoding, locations: bool) -> WordProblem {
+    pub fn new(problem: &Problem, usage: &Arc<Usage>, encodings: &'static [Encoding], locations: bool) -> WordProblem {
         let mut problem: Problem = problem.clone();
         let counter = locations.then(|| problem.program_counter()).flatten();
         let automaton: Automaton = Automaton::new(&mut problem, counter);
         let known: Vec<Vec<Known>> = vec![Vec::new(); automaton.locations.len()];
-        WordProblem { problem: Arc::new(problem), usage: usage.clone(), automaton, encoding, known }
+        WordProblem { problem: Arc::new(problem), usage: usage.clone(), automaton, encodings, known }
     }
 
     /// The claim that what is known is inductive and excludes the bad states.
@@ -66,7 +66,7 @@ impl WordProblem {
         }
         let lemmas: Vec<Vec<Term>> = self.known.iter().map(|known| known.iter().map(|lemma| lemma.condition).collect()).collect();
         let terms = Arc::unwrap_or_clone(self.problem).terms;
-        WordProof { terms, automaton: self.automaton, usage: self.usage, encoding: self.encoding, lemmas, shown }
+        WordProof { terms, automaton: self.automaton, usage: self.usage, encodings: self.encodings, lemmas, shown }
     }
 
     /// The problem with what is known, once re-proved, as constraints: the form that any engine can use.

@@ -20,6 +20,8 @@ const MOST_SAMPLES: usize = 500;
 /// Operations that sampling may spend.
 const SAMPLING_BUDGET: u64 = 6_000_000;
 const MOST_PREDICATES: usize = 40;
+/// Among this few numbers, every pair is compared, even one that the model never relates.
+const FEW_NUMBERS: usize = 7;
 const MOST_PAIRS: usize = 36;
 const MOST_SPLITS: usize = 8;
 const MOST_MONOMIALS: usize = 130;
@@ -129,7 +131,7 @@ pub(super) fn forms(terms: &Terms, usage: &Usage, numbers: &[Reading], predicate
     let mut side = |term: Term| -> Option<Linear> { unwrapped(terms, usage, term, &mut known) };
     let comparisons = predicates.iter().filter(|&&term| terms[term].op.is_comparison());
     let compared: Vec<Linear> = comparisons.filter_map(|&term| Some(side(terms[term].args[0])?.minus(&side(terms[term].args[1])?))).collect();
-    let pairs = || numbers.iter().array_combinations().filter(|[x, y]| usage.related(x.term, y.term)).take(MOST_PAIRS);
+    let pairs = || numbers.iter().array_combinations().filter(|[x, y]| usage.related(x.term, y.term) || numbers.len() <= FEW_NUMBERS).take(MOST_PAIRS);
     let differences = pairs().map(|[&x, &y]| Linear::from(x).minus(&y.into()));
     let fits = |form: &Linear| !form.parts.is_empty() && form.parts.iter().all(|part| numbers.contains(&part.0) && part.1.abs() <= 1000.into());
     let all = numbers.iter().map(|&number| Linear::from(number)).chain(compared).chain(differences);

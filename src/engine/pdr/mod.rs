@@ -47,6 +47,8 @@ use crate::control::{Control, Outcome, give_up};
 const STALE_ACTIVITY: f32 = 20.0;
 /// The attempts that a conjecture and its predecessors get per frame.
 const CONJECTURE_ALLOWANCE: u32 = 20;
+/// How many steps ahead an obligation looks for a shifted copy of itself.
+const LONGEST_LOOP: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -174,6 +176,9 @@ impl<B: Backend> Pdr<B> {
         let obligation: Obligation = Obligation::new(Lemma::new(&self.reach.atoms, &unit), kind, successor);
         self.control.counters().obligations.add(1);
         if frame > 0 && !self.reach.meets_initial(&unit)? {
+            let later = obligation.chain().skip(1).take(LONGEST_LOOP).map(|next| &*next.states.unit);
+            let region: Option<Unit> = self.reshaper.accelerate(&mut self.reach.atoms, &unit, later);
+            self.conjecture(region, frame)?;
             self.obligations.push(Rc::new(obligation), frame);
         } else if let Some(allowance) = &obligation.allowance {
             allowance.set(0);
@@ -214,7 +219,8 @@ impl<B: Backend> Pdr<B> {
                 let (lemma, last): (Unit, usize) = self.reach.learn(general, frame)?;
                 self.specialiser.book(obligation.kind, self.reach.backend.work() - started, lemma.len(), last - frame);
                 self.count(&lemma);
-                self.conjecture(&lemma, unit, last)?;
+                let region: Option<Unit> = self.reshaper.conjecture(&mut self.reach.atoms, &lemma, unit);
+ self.conjecture(region, last)?;
                 obligation.allowance.iter().filter(|_| obligation.is_root()).for_each(|allowance| allowance.set(CONJECTURE_ALLOWANCE));
                 self.obligations.climb(obligation, frame, last);
                 Ok(None)
@@ -238,9 +244,9 @@ impl<B: Backend> Pdr<B> {
         self.reshaper.enlarge(&mut self.reach, unit, frame)
     }
 
-    fn conjecture(&mut self, lemma: &[Lit], obligation: &[Lit], frame: usize) -> Outcome<()> {
-        if let Some(unit) = self.reshaper.conjecture(&mut self.reach.atoms, lemma, obligation)
-            && crate::knob("CONJ", 1.0) > 0.0
+    /// Queues a region that need not be unreachable, but would save much work if it were.
+    fn conjecture(&mut self, region: Option<Unit>, frame: usize) -> Outcome<()> {
+        if let Some(unit) = region
             && self.reach.backend.accepts(&mut self.reach.atoms, &unit)
             && !self.reach.meets_initial(&unit)?
         {

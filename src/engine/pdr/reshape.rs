@@ -23,8 +23,8 @@ const CONJECTURES_PER_FAMILY: u32 = 6;
 
 #[derive(Default)]
 struct Family {
-    /// The faces of the latest lemma, each at most 0.
-    latest: Vec<Linear>,
+    latest: Unit,
+    relaxations: u32,
     conjectures: u32,
 }
 
@@ -66,11 +66,15 @@ impl Reshaper {
 
     /// Grows a unit that can be excluded from `frame`.
     pub fn enlarge<B: Backend>(&mut self, reach: &mut Reach<B>, mut unit: Unit, frame: usize) -> Outcome<Unit> {
-        while crate::knob("SUM", 1.0) > 0.0 && let Some(larger) = sum_faces(reach, &unit, frame)? {
+        while let Some(larger) = sum_faces(reach, &unit, frame)? {
             unit = larger;
         }
+        let Some(family) = shape(&reach.atoms, &unit).map(|shape| self.families.entry(shape).or_default()) else { return Ok(unit) };
+        // Bounds that only follow the frame number are not worth a search each time.
+        family.relaxations += 1;
+        let due: bool = family.relaxations.is_power_of_two();
         for (lit, face) in faces(&reach.atoms, &unit) {
-            if unit.contains(&lit) && crate::knob("RELAX", 1.0) > 0.0 {
+            if due && unit.contains(&lit) {
                 unit = self.relax(reach, unit, lit, &face, frame)?;
             }
         }
@@ -130,33 +134,53 @@ impl Reshaper {
         Ok(None)
     }
 
-    /// If `lemma` continues a family, a region that would end it: the family's convex closure, extended
-    /// without end, or the `obligation` without the faces that keep retreating.
+    /// If `lemma` continues a family, a region that would end it: the family's closure, or the
+    /// `obligation` without the faces that keep retreating.
     pub fn conjecture(&mut self, atoms: &mut Atoms, lemma: &[Lit], obligation: &[Lit]) -> Option<Unit> {
-        let (lits, now): (Unit, Vec<Linear>) = faces(atoms, lemma).into_iter().unzip();
-        if lits.is_empty() || lits.len() > MOST_FACES {
-            return None;
-        }
-        let family: &mut Family = self.families.entry(lemma.iter().map(|&lit| atoms.direction(lit)).sorted().collect()).or_default();
-        let before: Vec<Linear> = std::mem::replace(&mut family.latest, now.clone());
-        // From one member to the next, face `i` moves outwards by `moves[i]`.
-        let moves: Vec<BigInt> = before.iter().zip(&now).map(|(old, new)| &old.constant - &new.constant).collect();
-        if moves.iter().all(Zero::is_zero) || family.conjectures == CONJECTURES_PER_FAMILY {
+        let family: &mut Family = self.families.entry(shape(atoms, lemma)?).or_default();
+        let before: Unit = std::mem::replace(&mut family.latest, lemma.to_vec());
+        let moves: Vec<(Lit, Linear, BigInt)> = moves(atoms, &before, lemma);
+        if moves.iter().all(|face| face.2.is_zero()) || family.conjectures >= CONJECTURES_PER_FAMILY {
             return None;
         }
         family.conjectures += 1;
-        if !moves.iter().any(Signed::is_positive) {
-            let retreating: Vec<u32> = lits.iter().zip(&moves).filter(|pair| pair.1.is_negative()).map(|pair| atoms.direction(*pair.0)).collect();
-            let rest: Unit = obligation.iter().copied().filter(|&lit| !retreating.contains(&atoms.direction(lit))).collect();
-            return (rest.len() < obligation.len()).then_some(rest);
+        if moves.iter().any(|face| face.2.is_positive()) {
+            return closure(atoms, &before, &moves);
         }
-        // Eliminate the member's number t >= 0 from `face[i] <= t * moves[i]`.
-        let moving = || before.iter().zip(&moves);
-        let pairs = moving().filter(|pair| pair.1.is_positive()).cartesian_product(moving().filter(|pair| pair.1.is_negative()));
-        let slopes = pairs.map(|((outward, gain), (inward, loss))| outward.scaled(&-loss).plus(gain, inward));
-        let closure: Vec<Linear> = moving().filter(|pair| !pair.1.is_positive()).map(|pair| pair.0.clone()).chain(slopes).collect();
-        closure.iter().all(is_gentle).then(|| replace(atoms, lemma, &lits, &closure))?
+        let retreating: Vec<u32> = moves.iter().filter(|face| face.2.is_negative()).map(|face| atoms.direction(face.0)).collect();
+        let rest: Unit = obligation.iter().copied().filter(|&lit| !retreating.contains(&atoms.direction(lit))).collect();
+        (rest.len() < obligation.len()).then_some(rest)
     }
+
+    /// If an obligation is a shifted copy of one that it leads to, a loop lies between them. Their
+    /// closure stands for any number of turns.
+    pub fn accelerate<'a>(&mut self, atoms: &mut Atoms, unit: &[Lit], mut later: impl Iterator<Item = &'a [Lit]>) -> Option<Unit> {
+        let own: Vec<u32> = shape(atoms, unit)?;
+        let twin: &[Lit] = later.find(|other| other.len() == unit.len() && shape(atoms, other).as_ref() == Some(&own))?;
+        let (family, moves): (&mut Family, _) = (self.families.entry(own).or_default(), moves(atoms, twin, unit));
+        family.conjectures += 1;
+        (family.conjectures <= CONJECTURES_PER_FAMILY && moves.iter().any(|face| face.2.is_positive())).then(|| closure(atoms, twin, &moves))?
+    }
+}
+
+/// What units share when they differ only in their bounds.
+fn shape(atoms: &Atoms, unit: &[Lit]) -> Option<Vec<u32>> {
+    let count: usize = unit.iter().filter(|&&lit| atoms.is_face(lit)).count();
+    (1..=2 * MOST_FACES).contains(&count).then(|| unit.iter().map(|&lit| atoms.direction(lit)).sorted().collect())
+}
+
+/// Each face of `first`, with how far it moves outwards in `second`.
+fn moves(atoms: &Atoms, first: &[Lit], second: &[Lit]) -> Vec<(Lit, Linear, BigInt)> {
+    let pairs = faces(atoms, first).into_iter().zip(faces(atoms, second));
+    pairs.map(|((lit, old), (_, new))| (lit, old.clone(), old.constant - new.constant)).collect()
+}
+
+/// The convex closure of `unit` and all its shifted copies: `t >= 0` is eliminated from `face <= t * move`.
+fn closure(atoms: &mut Atoms, unit: &[Lit], moves: &[(Lit, Linear, BigInt)]) -> Option<Unit> {
+    let pairs = moves.iter().filter(|face| face.2.is_positive()).cartesian_product(moves.iter().filter(|face| face.2.is_negative()));
+    let slopes = pairs.map(|((_, outward, gain), (_, inward, loss))| outward.scaled(&-loss).plus(gain, inward));
+    let faces: Vec<Linear> = moves.iter().filter(|face| !face.2.is_positive()).map(|face| face.1.clone()).chain(slopes).collect();
+    faces.iter().all(is_gentle).then(|| replace(atoms, unit, &moves.iter().map(|face| face.0).collect::<Unit>(), &faces))?
 }
 
 /// Replaces two faces by a sum of them, which is weaker than the pair and often the real reason.

@@ -15,7 +15,7 @@ use crate::term::{Bv, Sort, Tape, Term, TermMap, Terms, Value};
 
 pub struct SmtBackend {
     automaton: Automaton,
-    encoding: Encoding,
+    encodings: &'static [Encoding],
     usage: Arc<Usage>,
     /// What was proved about each location before PDR started.
     known: Vec<Vec<Known>>,
@@ -37,13 +37,13 @@ fn decided(answer: Answer) -> Outcome<bool> {
 impl SmtBackend {
     pub fn new(words: &WordProblem, control: &Control) -> SmtBackend {
         let solver = |known: &Vec<Known>| -> Smt {
-            let mut solver: Smt = Smt::new(words.encoding, &words.usage, control);
-            known.iter().for_each(|lemma| solver.assert(&words.problem.terms, lemma.condition));
+            let mut solver: Smt = Smt::new(words.encodings, &words.usage, control);
+            known.iter().for_each(|lemma| solver.assert(lemma.condition));
             solver
         };
         SmtBackend {
             automaton: words.automaton.clone(),
-            encoding: words.encoding,
+            encodings: words.encodings,
             usage: words.usage.clone(),
             solvers: words.known.iter().map(solver).collect(),
             known: words.known.clone(),
@@ -59,14 +59,10 @@ impl SmtBackend {
     fn check(&mut self, terms: &mut Terms, frame: usize, location: usize, given: &[Term], assumptions: &[Term]) -> Outcome<Answer> {
         let states: Term = match frame {
             0 if location == 0 => self.automaton.initial(terms),
-            _ if frame <= self.unreached_until[location] || given.contains(&Term::FALSE) => Term::FALSE,
+            _ if frame <= self.unreached_until[location] => Term::FALSE,
             FOREVER => Term::TRUE,
             _ => self.switches[frame - 1],
         };
-        if states == Term::FALSE {
-            self.solvers[location].forget_core();
-            return Ok(Answer::Unsat);
-        }
         self.solvers[location].check(terms, &[given, &[states]].concat(), assumptions)
     }
 
@@ -113,7 +109,7 @@ impl Backend for SmtBackend {
         let switch: Term = terms.var(Sort::bits(1), "");
         if let Some(&previous) = self.switches.last() {
             let chained: Term = terms.implies(previous, switch);
-            self.solvers.iter_mut().for_each(|solver| solver.assert(terms, chained));
+            self.solvers.iter_mut().for_each(|solver| solver.assert(chained));
         }
         self.switches.push(switch);
     }
@@ -126,7 +122,7 @@ impl Backend for SmtBackend {
         let terms: &mut Terms = atoms.terms();
         let excluded: Term = terms.and(self.switches.get(last - 1).copied().unwrap_or(Term::TRUE), inside);
         let clause: Term = terms.not(excluded);
-        self.solvers[location].assert(terms, clause);
+        self.solvers[location].assert(clause);
         Ok(())
     }
 
@@ -229,6 +225,6 @@ impl Backend for SmtBackend {
             known[atoms.location(unit)].push(Known { condition: atoms.terms().not(inside), text: atoms.lemma_text(unit) });
         }
         let (problem, automaton, usage) = (atoms.problem.clone(), self.automaton.clone(), self.usage.clone());
-        Ok(WordProblem { problem, usage, automaton, encoding: self.encoding, known }.into_proof())
+        Ok(WordProblem { problem, usage, automaton, encodings: self.encodings, known }.into_proof())
     }
 }

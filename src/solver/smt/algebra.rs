@@ -47,12 +47,12 @@ struct Normaliser<'a> {
 }
 
 /// Adds lemmas that exclude `model`, and says whether there were any.
-pub(super) fn refute(encoder: &mut Integers, terms: &Terms, roots: impl Iterator<Item = Term>, model: &Model) -> bool {
+pub(super) fn refute(encoder: &mut Integers, terms: &Terms, cone: &[Term], model: &Model) -> bool {
     let is_atom = |&term: &Term| terms[term].op.is_comparison() && terms.width(terms[term].args[0]) > 1;
     let atoms: Vec<(Term, bool)> =
-        terms.cone(roots).into_iter().filter(is_atom).map(|atom| (atom, truth_in(model, &encoder.condition(terms, atom)))).collect();
+        cone.iter().copied().filter(is_atom).map(|atom| (atom, truth_in(model, &encoder.condition(terms, atom)))).collect();
     let width_of = |atom: Term| -> u32 { terms.width(terms[atom].args[0]) };
-    let denied = atoms.iter().filter(|&&(atom, truth)| terms[atom].op == Op::Eq && !truth && width_of(atom) <= 64);
+    let denied = atoms.iter().filter(|&&(atom, truth)| !truth && encoder.deferred.contains_key(&atom) && width_of(atom) <= 64);
     let mut lemmas: Vec<Bool> = Vec::new();
     for (width, goals) in denied.map(|&(atom, _)| (width_of(atom), atom)).into_group_map().into_iter().sorted() {
         let (variables, known, divisions) = Default::default();
@@ -65,8 +65,7 @@ pub(super) fn refute(encoder: &mut Integers, terms: &Terms, roots: impl Iterator
 impl Normaliser<'_> {
     fn lemmas(&mut self, goals: &[Term], atoms: &[(Term, bool)]) -> Vec<Bool> {
         let terms: &Terms = self.terms;
-        let is_polynomial = |&goal: &Term| terms.cone([goal]).into_iter().any(|term| terms[term].op == Op::Mul && terms.is_nonlinear(term));
-        let goals: Vec<(Term, Guarded)> = goals.iter().copied().filter(is_polynomial).filter_map(|goal| Some((goal, self.sides(goal)?))).collect();
+                let goals: Vec<(Term, Guarded)> = goals.iter().copied().filter_map(|goal| Some((goal, self.sides(goal)?))).collect();
         if goals.is_empty() {
             return Vec::new();
         }

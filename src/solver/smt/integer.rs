@@ -19,6 +19,7 @@ use crate::term::{Linear, Node, Op, Reading, Shape, Term, TermMap, Terms, deeper
 /// A form that can wrap in at most this many ways is split into cases; beyond, it gets a modulus.
 const MOST_WRAPS: u32 = 4;
 const MOST_WRAPS_IN_EQUATION: u32 = 16;
+const MOST_CHOICES: usize = 3;
 
 type Range = (BigInt, BigInt);
 
@@ -26,12 +27,13 @@ pub(super) struct Integers {
     pub usage: Arc<Usage>,
     conditions: TermMap<Bool>,
     congruent: TermMap<Linear>,
+    products: TermMap<bool>,
     /// The readings that forms are built from, each with its expression and range.
     leaves: FxHashMap<Reading, (Int, Range)>,
     /// Always true, and not yet given to the solver.
     pub facts: Vec<Bool>,
     /// What the bounded unknowns really are.
-    pub deferred: Vec<Bool>,
+    pub deferred: TermMap<Bool>,
 }
 
 pub(super) fn span(width: u32) -> BigInt {
@@ -40,8 +42,8 @@ pub(super) fn span(width: u32) -> BigInt {
 
 impl Integers {
     pub fn new(usage: Arc<Usage>) -> Integers {
-        let (conditions, congruent, leaves, facts, deferred) = Default::default();
-        Integers { usage, conditions, congruent, leaves, facts, deferred }
+        let (conditions, congruent, products, leaves, facts, deferred) = Default::default();
+        Integers { usage, conditions, congruent, products, leaves, facts, deferred }
     }
 
     /// An integer congruent to `term`.
@@ -62,7 +64,7 @@ impl Integers {
             Op::And => Bool::and(&[self.condition(terms, a), self.condition(terms, b)]),
             Op::Xor => self.condition(terms, a).xor(self.condition(terms, b)),
             Op::Ite => self.condition(terms, a).ite(&self.condition(terms, b), &self.condition(terms, c)),
-            Op::Eq => self.equation(terms, a, b),
+            Op::Eq => self.equation(terms, term, a, b),
             Op::Ult | Op::Slt => {
                 let difference: Linear = self.difference(terms, a, b, op == Op::Slt);
                 self.at_most(terms, &difference, -BigInt::one())
@@ -93,7 +95,7 @@ impl Integers {
         self.expression(terms, &form.clone().shifted(-&form.constant)).le(numeral(&(bound - &form.constant)))
     }
 
-    fn equation(&mut self, terms: &Terms, a: Term, b: Term) -> Bool {
+    fn equation(&mut self, terms: &Terms, term: Term, a: Term, b: Term) -> Bool {
         let modulus: BigInt = span(terms.width(a));
         let form: Linear = self.loose(terms, a).minus(&self.loose(terms, b)).reduced(&modulus);
         let (sum, (least, most)): (Int, Range) = (self.expression(terms, &form), self.range(terms, &form));
@@ -102,13 +104,28 @@ impl Integers {
             Some(count) => Bool::or(&(0..count).map(|k| sum.eq(numeral(&((&first + k) * &modulus)))).collect::<Vec<Bool>>()),
             None => sum.modulo(numeral(&modulus)).eq(0),
         };
-        if !form.parts.iter().any(|(leaf, _)| terms[leaf.term].op == Op::Mul) {
+        let choices: usize = form.parts.iter().filter(|(leaf, _)| terms[leaf.term].op == Op::Ite).count();
+        if choices <= MOST_CHOICES && !form.parts.iter().any(|(leaf, _)| self.has_product(terms, leaf.term)) {
             return exact;
         }
-        // Algebra decides polynomial equations; as congruences they only slow the arithmetic down.
+        // Algebra decides polynomial and long equations; as congruences they only slow the arithmetic down.
         let atom: Bool = Bool::fresh_const("equation");
-        self.deferred.push(atom.iff(exact));
+        self.deferred.insert(term, atom.iff(exact));
         atom
+    }
+
+    /// Whether `term` is a product of words, or a sum or a choice with one.
+    fn has_product(&mut self, terms: &Terms, term: Term) -> bool {
+        if !self.products.contains_key(&term) {
+            let found: bool = deeper(|| match terms.shape(term) {
+                Shape::Product(..) => true,
+                Shape::Sum { loose, .. } => loose.iter().any(|part| self.has_product(terms, part.0)),
+                Shape::Choice(_, then, otherwise) => self.has_product(terms, then) || self.has_product(terms, otherwise),
+                _ => false,
+            });
+            self.products.insert(term, found);
+        }
+        self.products[&term]
     }
 
     /// A form congruent to `term` modulo `2^width`.
@@ -258,7 +275,7 @@ impl Integers {
                 let result: BV = bitvector::apply(op, &BV::from_int(&x, sort.width), &BV::from_int(&y, sort.width));
                 value.eq(Int::from_bv(&result, reading.signed))
             };
-            self.deferred.push(definition);
+            self.deferred.insert(reading.term, definition);
         }
         self.facts.extend([value.ge(numeral(&lowest)), value.le(numeral(&highest))]);
         (value, (lowest, highest))

@@ -3,26 +3,23 @@
 mod algebra;
 mod bitvector;
 mod integer;
+mod lane;
 mod polynomial;
 
 #[cfg(test)]
 mod tests;
 
-use num_bigint::BigInt;
-use z3::ast::{Bool, Int};
-use z3::{Model, Params, SatResult, Solver};
+use std::sync::Arc;
 
-use bitvector::BitVectors;
-use integer::Integers;
+use num_bigint::BigInt;
+use z3::Model;
+use z3::ast::{Bool, Int};
+
+use lane::{Lane, Query};
 
 use crate::control::{Control, Outcome};
+use crate::system::Usage;
 use crate::term::{Bv, Term, Terms};
-
-/// Z3's resource units for the first try at a query, a few tens of milliseconds. Z3 cannot pause,
-/// so a hard query is retried with more, and the scheduler gets its turn in between.
-const FIRST_EFFORT: u32 = 200_000;
-/// How many algebraic lemmas one query may add.
-const MOST_LEMMAS: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -46,20 +43,20 @@ pub enum Answer {
     Unknown,
 }
 
-enum Encoder {
-    BitVectors(BitVectors),
-    Integers(Box<Integers>),
-}
-
+/// The two encodings are good at different queries, so one that the first finds hard goes to the
+/// other. Z3 cannot pause; retrying with more effort gives the scheduler its turn in between.
 pub struct Smt {
-    solver: Solver,
-    encoder: Encoder,
+    usage: Arc<Usage>,
+    /// The encodings in the order in which they are tried, each with its solver once it is needed.
+    lanes: Vec<(Encoding, Option<Lane>)>,
+    /// The lane that gave the last answer, if there was a query.
+    last: Option<usize>,
+    /// How many queries in a row the first lane has had to pass on.
+    setbacks: u32,
     asserted: Vec<Term>,
-    model: Option<Model>,
-    core: Vec<Term>,
-    control: Control,
-    effort: u32,
+    observed: Vec<Term>,
     queries: u64,
+    control: Control,
     pub precision: Precision,
     /// How often the effort may be quadrupled before a query is answered with unknown.
     pub retries: u32,
@@ -82,95 +79,56 @@ fn truth_in(model: &Model, condition: &Bool) -> bool {
 }
 
 impl Smt {
-    pub fn new(encoding: Encoding, usage: &std::sync::Arc<crate::system::Usage>, control: &Control) -> Smt {
-        let (solver, encoder): (Solver, Encoder) = match encoding {
-            Encoding::BitVector => {
-                (Solver::new_for_logic("QF_BV").expect("Z3 knows QF_BV"), Encoder::BitVectors(BitVectors::default()))
-            }
-            Encoding::Integer => (Solver::new(), Encoder::Integers(Box::new(Integers::new(usage.clone())))),
-        };
-        let (asserted, core, control) = (Vec::new(), Vec::new(), control.clone());
-        Smt { solver, encoder, asserted, model: None, core, control, effort: 0, queries: 0, precision: Precision::Exact, retries: 7 }
-    }
-
-    fn encode(&mut self, terms: &Terms, condition: Term) -> Bool {
-        match &mut self.encoder {
-            Encoder::BitVectors(encoder) => encoder.condition(terms, condition),
-            Encoder::Integers(encoder) => encoder.condition(terms, condition),
+    pub fn new(encodings: &[Encoding], usage: &Arc<Usage>, control: &Control) -> Smt {
+        Smt {
+            usage: usage.clone(),
+            lanes: encodings.iter().map(|&encoding| (encoding, None)).collect(),
+            last: None,
+            setbacks: 0,
+            asserted: Vec::new(),
+            observed: Vec::new(),
+            queries: 0,
+            control: control.clone(),
+            precision: Precision::Exact,
+            retries: 8,
         }
     }
 
-    pub fn assert(&mut self, terms: &Terms, condition: Term) {
-        let encoded: Bool = self.encode(terms, condition);
-        self.solver.assert(encoded);
+    pub fn assert(&mut self, condition: Term) {
         self.asserted.push(condition);
     }
 
-    /// Has a model give `term` its value even if no query mentions it.
-    pub fn observe(&mut self, terms: &Terms, term: Term) {
-        if let Encoder::Integers(encoder) = &mut self.encoder {
-            encoder.word(terms, term);
-        }
+    /// Has the next models give these terms their values, even if no query mentions them.
+    pub fn observe(&mut self, terms: Vec<Term>) {
+        self.observed = terms;
     }
 
     /// Is there a model of the assertions, `given` and `assumptions`? Only the last can be in the core.
     pub fn check(&mut self, terms: &Terms, given: &[Term], assumptions: &[Term]) -> Outcome<Answer> {
+        self.last = None;
+        if given.contains(&Term::FALSE) {
+            return Ok(Answer::Unsat);
+        }
         self.control.counters().queries.add(1);
         self.queries += 1;
-        let fixed: Vec<Bool> = given.iter().map(|&condition| self.encode(terms, condition)).collect();
-        let assumed: Vec<Bool> = assumptions.iter().map(|&condition| self.encode(terms, condition)).collect();
-        let mut lemmas: usize = 0;
-        let answer: Answer = loop {
-            if let Encoder::Integers(encoder) = &mut self.encoder {
-                encoder.facts.drain(..).for_each(|fact| self.solver.assert(fact));
-            }
-            let answer: Answer = self.solve(&fixed, &assumed, assumptions)?;
-            let (Answer::Sat, Encoder::Integers(encoder)) = (answer, &mut self.encoder) else { break answer };
-            if encoder.deferred.is_empty() {
-                break answer;
-            }
-            let roots = self.asserted.iter().chain(given).chain(assumptions).copied();
-            if lemmas < MOST_LEMMAS && algebra::refute(encoder, terms, roots, self.model.as_ref().expect("satisfiable")) {
-                lemmas += 1;
-                continue;
-            }
-            if self.precision == Precision::Relaxed {
-                break answer;
-            }
-            let exact: Vec<Bool> = [&fixed[..], &encoder.deferred, &encoder.facts].concat();
-            break self.solve(&exact, &assumed, assumptions)?;
-        };
-        Ok(answer)
-    }
-
-    fn solve(&mut self, fixed: &[Bool], assumed: &[Bool], assumptions: &[Term]) -> Outcome<Answer> {
+        if self.setbacks == 3 {
+            self.lanes.reverse();
+            self.setbacks = 0;
+        }
+        let query: Query = Query { asserted: &self.asserted, given, assumptions, observed: &self.observed, precision: self.precision };
         for retry in 0..=self.retries {
-            self.control.checkpoint()?;
-            self.set_effort(FIRST_EFFORT.saturating_mul(4u32.saturating_pow(retry)));
-            self.solver.push();
-            fixed.iter().for_each(|condition| self.solver.assert(condition));
-            let result: SatResult = self.solver.check_assumptions(assumed);
-            self.model = (result == SatResult::Sat).then(|| self.solver.get_model()).flatten();
-            let core: Vec<Bool> = if result == SatResult::Unsat { self.solver.get_unsat_core() } else { Vec::new() };
-            self.solver.pop(1);
-            if result == SatResult::Unsat {
-                let known: bool = core.iter().all(|member| assumed.contains(member));
-                self.core = assumptions.iter().zip(assumed).filter(|(_, encoded)| !known || core.contains(encoded)).map(|pair| *pair.0).collect();
-                return Ok(Answer::Unsat);
-            }
-            if self.model.is_some() {
-                return Ok(Answer::Sat);
+            for (position, (encoding, lane)) in self.lanes.iter_mut().enumerate() {
+                let lane: &mut Lane = lane.get_or_insert_with(|| Lane::new(*encoding, &self.usage));
+                let t = std::time::Instant::now();
+                let answer: Answer = lane.check(terms, &query, 4u32.pow(retry), &self.control)?;
+                if crate::knob("Q", 0.0) > 0.0 && t.elapsed().as_millis() as f64 >= crate::knob("Q", 0.0) { eprintln!("{:?} {encoding:?} {answer:?} {:?} {}", std::thread::current().name(), t.elapsed(), given.iter().rev().take(2).map(|&g| terms.text(g)).collect::<Vec<_>>().join(" ;; ")); }
+                if answer != Answer::Unknown {
+                    (self.last, self.setbacks) = (Some(position), if position == 0 { 0 } else { self.setbacks + 1 });
+                    return Ok(answer);
+                }
             }
         }
         Ok(Answer::Unknown)
-    }
-
-    fn set_effort(&mut self, effort: u32) {
-        if std::mem::replace(&mut self.effort, effort) != effort {
-            let mut parameters: Params = Params::new();
-            parameters.set_u32("rlimit", effort);
-            self.solver.set_params(&parameters);
-        }
     }
 
     /// How many queries there have been.
@@ -178,28 +136,21 @@ impl Smt {
         self.queries
     }
 
-    /// Empties the core, for a query that the caller has refuted by itself.
-    pub fn forget_core(&mut self) {
-        self.core.clear();
-    }
-
     /// Whether the last refutation used `assumption`.
     pub fn failed(&self, assumption: Term) -> bool {
-        self.core.contains(&assumption)
+        self.last.and_then(|last| self.lanes[last].1.as_ref()).is_some_and(|lane| lane.core.contains(&assumption))
     }
 
-    /// The value of a variable, or of a term that a query or [`Smt::observe`] mentioned, in the last model.
+    fn answering_lane(&mut self) -> &mut Lane {
+        self.last.and_then(|last| self.lanes[last].1.as_mut()).expect("the last query was satisfiable")
+    }
+
+    /// The value in the last model of a variable, or of a term that was in the query or is observed.
     pub fn value(&mut self, terms: &Terms, term: Term) -> Bv {
-        let model: &Model = self.model.as_ref().expect("the last query was satisfiable");
-        let value: BigInt = match &mut self.encoder {
-            Encoder::BitVectors(encoder) => encoder.value(terms, term, model),
-            Encoder::Integers(encoder) => integer_in(model, &encoder.word(terms, term)),
-        };
-        Bv::from_int(terms.width(term), &value)
+        self.answering_lane().value(terms, term)
     }
 
     pub fn holds(&mut self, terms: &Terms, condition: Term) -> bool {
-        let encoded: Bool = self.encode(terms, condition);
-        truth_in(self.model.as_ref().expect("the last query was satisfiable"), &encoded)
+        self.answering_lane().holds(terms, condition)
     }
 }

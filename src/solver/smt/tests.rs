@@ -22,7 +22,7 @@ fn both_encodings_agree_with_the_evaluator_at_the_edges() {
         let vars = random.variables(&mut terms, 3);
         let raw = random.term(&mut terms, 1, 4);
         let (mut problem, usage) = prepare(terms, &vars, raw);
-        let (mut smt, mut tape) = (Smt::new(encoding, &usage, &Control::default()), Tape::new(&problem.terms, vars.iter().copied().chain([raw])));
+        let (mut smt, mut tape) = (Smt::new(&[encoding], &usage, &Control::default()), Tape::new(&problem.terms, vars.iter().copied().chain([raw])));
         smt.retries = 0;
         for _ in 0..3 {
             random.assign(&problem.terms, &vars, &mut tape);
@@ -59,7 +59,7 @@ fn polynomial_equations_agree_with_exhaustive_search() {
             tape.holds(raw)
         };
         let satisfiable = (0..512).any(|code| holds((0..3).map(|i| Bv::new(problem.terms.width(vars[i]), code >> (3 * i))).collect()));
-        let mut smt = Smt::new(Encoding::Integer, &usage, &Control::default());
+        let mut smt = Smt::new(&[Encoding::Integer], &usage, &Control::default());
         smt.retries = 0;
         match smt.check(&problem.terms, &[problem.bad], &[]).unwrap() {
             Answer::Sat => assert!(holds(vars.iter().map(|&var| smt.value(&problem.terms, var)).collect())),
@@ -84,7 +84,7 @@ fn algebra_proves_a_64_bit_identity_without_multiplying() {
     let broken = terms.differ(product, grown);
     let raw = terms.and(before, broken);
     let (problem, usage) = prepare(terms, &vars, raw);
-    let mut smt = Smt::new(Encoding::Integer, &usage, &Control::default());
+    let mut smt = Smt::new(&[Encoding::Integer], &usage, &Control::default());
     smt.precision = Precision::Relaxed;
     assert_eq!(smt.check(&problem.terms, &[problem.bad], &[]), Ok(Answer::Unsat));
 }
