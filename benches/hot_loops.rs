@@ -20,7 +20,8 @@ fn ring(registers: usize) -> String {
     let state = |index: usize| -> usize { 5 + index % registers };
     (0..registers).for_each(|index| writeln!(text, "{} state 2 r{index}", state(index)).unwrap());
     for index in 0..registers {
-        let ([own, other], [a, b, c, d, e, f]) = ([state(index), state(index + 1)], std::array::from_fn(|k| 5 + registers + 6 * index + k));
+        let ([own, other], [a, b, c, d, e, f]) =
+            ([state(index), state(index + 1)], std::array::from_fn(|k| 5 + registers + 6 * index + k));
         writeln!(text, "{a} add 2 {own} {other}\n{b} xor 2 {other} 3\n{c} ult 1 {own} 3\n{d} ite 2 {c} {a} {b}\n{e} next 2 {own} {d}\n{f} init 2 {own} 4").unwrap();
     }
     text + &format!("{0} redand 1 5\n{1} bad {0}\n", 5 + 7 * registers, 6 + 7 * registers)
@@ -28,7 +29,7 @@ fn ring(registers: usize) -> String {
 
 fn problem(registers: usize) -> Problem {
     let system = polycube::format::parse(ring(registers).as_bytes()).unwrap().system;
-    Problem::new(&system, &[system.properties[0].bad]).prepare(false).unwrap()
+    Problem::new(&system, &[system.properties[0].bad]).prepare(false)
 }
 
 fn netlist(registers: usize) -> Netlist {
@@ -57,8 +58,12 @@ fn eliminate_variables(bencher: Bencher, registers: usize) {
 #[divan::bench(args = [10, 1000])]
 fn relative_induction_query(bencher: Bencher, registers: usize) {
     let (netlist, control): (Netlist, Control) = (netlist(registers), Control::default());
-    let (cnf, mut solver) = (Cnf::simplified(&netlist.circuit, netlist.roots(), &control).unwrap(), Solver::default());
-    let (next, outside): (Vec<Lit>, Vec<Lit>) = netlist.latches[..8].iter().map(|latch| (cnf.get(latch.next).unwrap(), !cnf.get(latch.lit).unwrap())).unzip();
+    let (cnf, mut solver) =
+        (Cnf::simplified(&netlist.circuit, netlist.roots(), &control).unwrap(), Solver::default());
+    let (next, outside): (Vec<Lit>, Vec<Lit>) = netlist.latches[..8]
+        .iter()
+        .map(|latch| (cnf.get(latch.next).unwrap(), !cnf.get(latch.lit).unwrap()))
+        .unzip();
     solver.load(&cnf);
     bencher.bench_local(|| solver.solve(&cnf, &next, &[&outside], &control));
 }

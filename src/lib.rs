@@ -16,8 +16,3 @@ pub mod system;
 pub mod term;
 
 pub use portfolio::{Engine, Options, Report, Verdict, check};
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

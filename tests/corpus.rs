@@ -18,19 +18,27 @@ fn suite(name: &str) -> Vec<(String, Vec<String>)> {
 
 fn check(model: &str, options: &str, expected: &str) -> String {
     let ran = run(&format!("check {model} --timeout 100 {options}"), "");
-    let code = [("safe", 0), ("unsafe", 10), ("refused", 2)].into_iter().find(|pair| pair.0 == expected).unwrap().1;
+    let code =
+        [("safe", 0), ("unsafe", 10), ("refused", 2)].into_iter().find(|pair| pair.0 == expected).unwrap().1;
     assert!(ran.code == code && !ran.err.contains("fault"), "{model} {options}: {}{}", ran.out, ran.err);
-    ran.out
+    ran.expect(code, if code == 2 { "error" } else { expected }).out
 }
 
 #[test]
 fn corners_in_every_mode_and_engine() {
-    let modes = itertools::iproduct!(["cube", "polytope", "hybrid"], ["sat", "z3"]).map(|(mode, solver)| format!("--mode {mode} --solver {solver}"));
-    let engines = ["auto", "cfa", "kind", "bmc", "car", "car --direction forward"].map(|engine| format!("--engine {engine}"));
+    let modes = itertools::iproduct!(["cube", "polytope", "hybrid"], ["sat", "z3"])
+        .map(|(mode, solver)| format!("--mode {mode} --solver {solver}"));
+    let engines = ["auto", "cfa", "kind", "bmc", "car", "car --direction forward"]
+        .map(|engine| format!("--engine {engine}"));
     for (options, preprocess) in itertools::iproduct!(modes.chain(engines), ["", "--no-preprocess"]) {
-        for (model, row) in suite("corners").into_iter().filter(|(model, _)| !model.contains("wide_index")) {
+        for (model, row) in suite("corners") {
             let out = check(&model, &format!("{options} {preprocess}"), &row[1]);
-            assert!(!options.contains("bmc") || row[1] != "unsafe" || out.contains(&format!("at depth {}\n", row[2])), "{model}: {out}");
+            assert!(
+                !options.contains("bmc")
+                    || row[1] != "unsafe"
+                    || out.contains(&format!("at depth {}\n", row[2])),
+                "{model}: {out}"
+            );
         }
     }
 }

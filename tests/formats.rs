@@ -11,7 +11,15 @@ const AIGER: &str = include_str!("../models/counter_reaches_five.aag");
 #[test]
 fn a_file_as_people_save_it_gives_the_same_result() {
     for clean in [BTOR2, AIGER] {
-        let verdict = |text: &str| run("check - --engine bmc", text).expect(10, "fails at depth").out.split("fails at").nth(1).unwrap()[..9].to_owned();
+        let verdict = |text: &str| {
+            run("check - --engine bmc", text)
+                .expect(10, "fails at depth")
+                .out
+                .split("fails at")
+                .nth(1)
+                .unwrap()[..9]
+                .to_owned()
+        };
         let variants = [
             clean.replace('\n', "\r\n"),
             clean.replace('\n', "\r"),
@@ -61,7 +69,10 @@ fn bad_input_is_refused_with_its_line() {
 fn damaged_files_never_panic() {
     let (mut rng, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for round in 0..30_000 {
-        let mut bytes = [BTOR2.as_bytes(), AIGER.as_bytes(), b"aig 5 2 1 1 2\n10 1\n6\n\x02\x02\x01\x04l0 x\n"][round % 3].to_vec();
+        let mut bytes =
+            [BTOR2.as_bytes(), AIGER.as_bytes(), b"aig 5 2 1 1 2\n10 1\n6\n\x02\x02\x01\x04l0 x\n"]
+                [round % 3]
+                .to_vec();
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..bytes.len());
             match rng.u8(..4) {
@@ -78,15 +89,30 @@ fn damaged_files_never_panic() {
 
 #[test]
 fn binary_aiger_equals_its_ascii_form() {
-    let witness = |model: &[u8]| run("check - --engine bmc --witness /dev/stdout", model).expect(10, "depth 1").out.split_once(" s\n").unwrap().1.to_owned();
-    assert_eq!(witness(b"aig 4 2 1 0 1 1\n8\n6\n\x03\x03"), witness(b"aag 4 2 1 0 1 1\n2\n4\n6 8\n6\n8 5 2\n"));
+    let witness = |model: &[u8]| {
+        run("check - --engine bmc --witness /dev/stdout", model)
+            .expect(10, "depth 1")
+            .out
+            .split_once(" s\n")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    assert_eq!(
+        witness(b"aig 4 2 1 0 1 1\n8\n6\n\x03\x03"),
+        witness(b"aag 4 2 1 0 1 1\n2\n4\n6 8\n6\n8 5 2\n")
+    );
 }
 
 #[test]
 fn latch_symbols_become_words() {
     let widths = |text: &str| {
         let system = parse(text.as_bytes()).unwrap().system;
-        system.states.iter().map(|state| (system.terms.label(state.var), system.terms.width(state.var))).collect::<Vec<_>>()
+        system
+            .states
+            .iter()
+            .map(|state| (system.terms.label(state.var), system.terms.width(state.var)))
+            .collect::<Vec<_>>()
     };
     assert_eq!(widths(AIGER), [("count".into(), 3)]);
     assert_eq!(widths(&AIGER.replace("count[2]", "count[3]")).len(), 3);

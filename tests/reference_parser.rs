@@ -11,8 +11,17 @@ type Outline = (Vec<u32>, Vec<(u32, bool, bool)>, usize, usize);
 fn ours(text: &str) -> Option<Outline> {
     let system = polycube::format::parse(text.as_bytes()).ok()?.system;
     let width = |var: Term| if system.terms[var].sort.is_array() { 0 } else { system.terms.width(var) };
-    let states = system.states.iter().map(|state| (width(state.var), state.init.is_some(), state.next.is_some())).collect();
-    Some((system.inputs.iter().copied().map(width).collect(), states, system.properties.len(), system.constraints.len()))
+    let states = system
+        .states
+        .iter()
+        .map(|state| (width(state.var), state.init.is_some(), state.next.is_some()))
+        .collect();
+    Some((
+        system.inputs.iter().copied().map(width).collect(),
+        states,
+        system.properties.len(),
+        system.constraints.len(),
+    ))
 }
 
 fn reference(text: &str) -> Option<Outline> {
@@ -35,7 +44,11 @@ fn reference(text: &str) -> Option<Outline> {
 #[test]
 fn our_models_read_alike() {
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("models");
-    for entry in walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|entry| entry.path().extension().is_some_and(|e| e == "btor2")) {
+    for entry in walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().extension().is_some_and(|e| e == "btor2"))
+    {
         let text = std::fs::read_to_string(entry.path()).unwrap();
         assert!(ours(&text).is_some() && ours(&text) == reference(&text), "{}", entry.path().display());
     }
@@ -48,13 +61,22 @@ fn every_operator_accepts_the_same_sorts() {
     let binary = "iff implies eq neq sgt sgte slt slte ugt ugte ult ulte and nand nor or xnor xor rol ror sll sra srl add mul sdiv udiv smod srem urem \
                   sub saddo uaddo sdivo smulo umulo ssubo usubo concat";
     let mut lines: Vec<String> = Vec::new();
-    for ((name, arity), sort) in itertools::iproduct!(unary.chain(binary.split(' ').map(|name| (name, 2))).chain([("ite", 3)]), 1..=3) {
+    for ((name, arity), sort) in
+        itertools::iproduct!(unary.chain(binary.split(' ').map(|name| (name, 2))).chain([("ite", 3)]), 1..=3)
+    {
         let operands = itertools::Itertools::multi_cartesian_product((0..arity).map(|_| ["4", "-5", "6"]));
         lines.extend(operands.map(|operands| format!("{name} {sort} {}", operands.join(" "))));
     }
     for (sort, operand, a, b) in itertools::iproduct!(1..=3, 4..=6, [0, 3, 4, 7], [0, 4]) {
-        lines.extend([format!("slice {sort} {operand} {a} {b}"), format!("uext {sort} {operand} {a}"), format!("sext {sort} {operand} {a}")]);
+        lines.extend([
+            format!("slice {sort} {operand} {a} {b}"),
+            format!("uext {sort} {operand} {a}"),
+            format!("sext {sort} {operand} {a}"),
+        ]);
     }
-    let differing: Vec<&String> = lines.iter().filter(|line| ours(&format!("{head}7 {line}\n")) != reference(&format!("{head}7 {line}\n"))).collect();
+    let differing: Vec<&String> = lines
+        .iter()
+        .filter(|line| ours(&format!("{head}7 {line}\n")) != reference(&format!("{head}7 {line}\n")))
+        .collect();
     assert_eq!(differing, [""; 0]);
 }

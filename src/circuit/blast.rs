@@ -25,11 +25,18 @@ impl Blaster {
     }
 
     /// A variable that is not bound gets free bits.
-    pub fn blast(&mut self, terms: &Terms, root: Term, circuit: &mut Circuit, control: &Control) -> Outcome<Rc<[Lit]>> {
+    pub fn blast(
+        &mut self,
+        terms: &Terms,
+        root: Term,
+        circuit: &mut Circuit,
+        control: &Control,
+    ) -> Outcome<Rc<[Lit]>> {
         for term in terms.missing([root], &self.bits) {
             control.checkpoint()?;
             let node @ Node { op, sort, .. } = terms[term];
-            let operand = |i: usize| -> &[Lit] { node.operands().get(i).map_or(&[], |operand| &self.bits[operand]) };
+            let operand =
+                |i: usize| -> &[Lit] { node.operands().get(i).map_or(&[], |operand| &self.bits[operand]) };
             let rows: u64 = if op == Op::Mul || op.is_division() { sort.width.into() } else { 1 };
             if circuit.size() as u64 + 4 * rows * u64::from(sort.width) > MOST_GATES {
                 return give_up(format!("the model needs more than {MOST_GATES} gates"));
@@ -59,7 +66,11 @@ fn operation(circuit: &mut Circuit, op: Op, width: usize, [a, b, c]: [&[Lit]; 3]
             let (sign_a, sign_b): (Lit, Lit) = (a[width - 1], b[width - 1]);
             let (a, b): (Vec<Lit>, Vec<Lit>) = (negate_if(circuit, a, sign_a), negate_if(circuit, b, sign_b));
             let ((quotient, remainder), opposite) = (divide(circuit, &a, &b), circuit.xor(sign_a, sign_b));
-            if op == Op::Sdiv { negate_if(circuit, &quotient, opposite) } else { negate_if(circuit, &remainder, sign_a) }
+            if op == Op::Sdiv {
+                negate_if(circuit, &quotient, opposite)
+            } else {
+                negate_if(circuit, &remainder, sign_a)
+            }
         }
         Op::Shl => reversed(&shift_down(circuit, &reversed(a), b, Lit::FALSE)),
         Op::Lshr => shift_down(circuit, a, b, Lit::FALSE),
@@ -76,7 +87,9 @@ fn operation(circuit: &mut Circuit, op: Op, width: usize, [a, b, c]: [&[Lit]; 3]
         Op::Concat => [b, a].concat(),
         Op::Slice(low) => a[low as usize..][..width].to_vec(),
         Op::Sext => (0..width).map(|i| a[i.min(a.len() - 1)]).collect(),
-        Op::Const(_) | Op::Fill | Op::Read | Op::Write => unreachable!("arrays are removed before bit-blasting"),
+        Op::Const(_) | Op::Fill | Op::Read | Op::Write => {
+            unreachable!("arrays are removed before bit-blasting")
+        }
     }
 }
 
@@ -110,9 +123,13 @@ fn negate_if(circuit: &mut Circuit, a: &[Lit], condition: Lit) -> Vec<Lit> {
 
 fn multiply(circuit: &mut Circuit, a: &[Lit], b: &[Lit]) -> Vec<Lit> {
     // One row per bit of `b` that is not zero. The order is canonical, so that equal products are shared.
-    let rank = |bits: &[Lit]| -> (usize, Vec<Lit>) { (bits.iter().filter(|bit| !bit.is_constant()).count(), bits.to_vec()) };
+    let rank = |bits: &[Lit]| -> (usize, Vec<Lit>) {
+        (bits.iter().filter(|bit| !bit.is_constant()).count(), bits.to_vec())
+    };
     let (a, b): (&[Lit], &[Lit]) = if rank(a) < rank(b) { (b, a) } else { (a, b) };
-    if b.iter().all(|bit| bit.is_constant()) && 2 * b.iter().filter(|&&bit| bit == Lit::TRUE).count() > b.len() + 2 {
+    if b.iter().all(|bit| bit.is_constant())
+        && 2 * b.iter().filter(|&&bit| bit == Lit::TRUE).count() > b.len() + 2
+    {
         // a * b is -(a * ~b + a), which has fewer rows.
         let product: Vec<Lit> = multiply(circuit, a, &inverted(b));
         let sum: Vec<Lit> = add(circuit, &product, a, Lit::FALSE).0;
@@ -148,7 +165,8 @@ fn divide(circuit: &mut Circuit, a: &[Lit], b: &[Lit]) -> (Vec<Lit>, Vec<Lit>) {
 fn shift_down(circuit: &mut Circuit, a: &[Lit], amount: &[Lit], filler: Lit) -> Vec<Lit> {
     let (stages, excess): (&[Lit], &[Lit]) = amount.split_at(a.len().next_power_of_two().ilog2() as usize);
     let shifted: Vec<Lit> = stages.iter().enumerate().fold(a.to_vec(), |bits, (stage, &taken)| {
-        let moved: Vec<Lit> = (0..bits.len()).map(|i| *bits.get(i + (1 << stage)).unwrap_or(&filler)).collect();
+        let moved: Vec<Lit> =
+            (0..bits.len()).map(|i| *bits.get(i + (1 << stage)).unwrap_or(&filler)).collect();
         choose(circuit, taken, &moved, &bits)
     });
     let too_far: Lit = circuit.any(excess);

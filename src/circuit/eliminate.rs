@@ -24,8 +24,13 @@ struct Eliminator {
 }
 
 /// The defining clauses of each variable, or none for one that is eliminated.
-pub(super) fn eliminate(circuit: &Circuit, frozen: impl IntoIterator<Item = Lit>, control: &Control) -> Outcome<Vec<Option<Vec<Clause>>>> {
-    let mut eliminator: Eliminator = Eliminator { definitions: Vec::new(), users: vec![SmallVec::new(); circuit.size()] };
+pub(super) fn eliminate(
+    circuit: &Circuit,
+    frozen: impl IntoIterator<Item = Lit>,
+    control: &Control,
+) -> Outcome<Vec<Option<Vec<Clause>>>> {
+    let mut eliminator: Eliminator =
+        Eliminator { definitions: Vec::new(), users: vec![SmallVec::new(); circuit.size()] };
     for (var, gate) in circuit.gates().iter().enumerate() {
         let mut clauses: Vec<Clause> = Vec::new();
         gate.clauses(Lit::of(var), |clause| clauses.push(clause.into()));
@@ -80,7 +85,8 @@ fn insert(clauses: &mut Vec<Clause>, clause: Clause) {
             }
             None => {
                 clauses.retain_mut(|old| {
-                    let found: Option<Option<usize>> = (old.len() > clause.len()).then(|| subsumes(&clause, old)).flatten();
+                    let found: Option<Option<usize>> =
+                        (old.len() > clause.len()).then(|| subsumes(&clause, old)).flatten();
                     if let Some(Some(position)) = found {
                         old.remove(position);
                         pending.push(std::mem::take(old));
@@ -106,16 +112,21 @@ impl Eliminator {
             return false;
         }
         let own: &[Clause] = self.definitions[var].as_ref().expect("a candidate is not eliminated");
-        let definition = |user: u32| -> &[Clause] { self.definitions[user as usize].as_ref().expect("just filtered") };
+        let definition =
+            |user: u32| -> &[Clause] { self.definitions[user as usize].as_ref().expect("just filtered") };
         let (mut clause_room, mut literal_room): (usize, usize) = size(own);
         literal_room += SPARE_LITERALS;
         let mut rewritten: Vec<(u32, Vec<Clause>)> = Vec::new();
         for &user in &self.users[var] {
-            let pivot = |clause: &Clause| -> Option<Lit> { clause.iter().copied().find(|lit| lit.var() == var) };
-            let mut clauses: Vec<Clause> = definition(user).iter().filter(|clause| pivot(clause).is_none()).cloned().collect();
+            let pivot =
+                |clause: &Clause| -> Option<Lit> { clause.iter().copied().find(|lit| lit.var() == var) };
+            let mut clauses: Vec<Clause> =
+                definition(user).iter().filter(|clause| pivot(clause).is_none()).cloned().collect();
             let (old_clauses, old_literals): (usize, usize) = size(definition(user));
             for (clause, lit) in definition(user).iter().filter_map(|clause| Some((clause, pivot(clause)?))) {
-                for resolvent in own.iter().filter(|own| own.contains(&!lit)).filter_map(|own| resolve(own, clause, var)) {
+                for resolvent in
+                    own.iter().filter(|own| own.contains(&!lit)).filter_map(|own| resolve(own, clause, var))
+                {
                     insert(&mut clauses, resolvent);
                 }
                 if clauses.len() > MOST_CLAUSES.min(clause_room + old_clauses + 2) {
@@ -123,7 +134,10 @@ impl Eliminator {
                 }
             }
             let (new_clauses, new_literals): (usize, usize) = size(&clauses);
-            match ((clause_room + old_clauses).checked_sub(new_clauses), (literal_room + old_literals).checked_sub(new_literals)) {
+            match (
+                (clause_room + old_clauses).checked_sub(new_clauses),
+                (literal_room + old_literals).checked_sub(new_literals),
+            ) {
                 (Some(clauses), Some(literals)) => (clause_room, literal_room) = (clauses, literals),
                 _ => return false,
             }

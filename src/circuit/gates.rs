@@ -93,7 +93,9 @@ impl Gate {
             Gate::Free => {}
             Gate::And([a, b]) => [&[a, !out][..], &[b, !out], &[!a, !b, out]].into_iter().for_each(add),
             Gate::Xor([a, b]) => Gate::Ite([a, !b, b]).clauses(out, add),
-            Gate::Ite([c, t, e]) => [[!c, t, !out], [!c, !t, out], [c, e, !out], [c, !e, out]].iter().for_each(|clause| add(clause)),
+            Gate::Ite([c, t, e]) => [[!c, t, !out], [!c, !t, out], [c, e, !out], [c, !e, out]]
+                .iter()
+                .for_each(|clause| add(clause)),
         }
     }
 }
@@ -187,7 +189,8 @@ impl Circuit {
     }
 
     pub fn ite(&mut self, condition: Lit, then: Lit, otherwise: Lit) -> Lit {
-        let (c, t, e): (Lit, Lit, Lit) = if condition.is_negated() { (!condition, otherwise, then) } else { (condition, then, otherwise) };
+        let (c, t, e): (Lit, Lit, Lit) =
+            if condition.is_negated() { (!condition, otherwise, then) } else { (condition, then, otherwise) };
         let given = |arm: Lit, truth: bool| -> Lit {
             match self.gates[arm.var()] {
                 _ if arm.var() == c.var() => Lit::constant(truth != arm.is_negated()),
@@ -203,7 +206,9 @@ impl Circuit {
             (Lit::FALSE, e) => self.and(!c, e),
             (t, Lit::TRUE) => self.or(!c, t),
             (t, Lit::FALSE) => self.and(c, t),
-            (t, e) => self.intern(Gate::Ite([c, Lit::of(t.var()), e.flip_if(t.is_negated())])).flip_if(t.is_negated()),
+            (t, e) => self
+                .intern(Gate::Ite([c, Lit::of(t.var()), e.flip_if(t.is_negated())]))
+                .flip_if(t.is_negated()),
         }
     }
 
@@ -213,7 +218,8 @@ impl Circuit {
             [] => Lit::TRUE,
             [lit] => *lit,
             _ => {
-                let (left, right): (Lit, Lit) = (self.all(&lits[..lits.len() / 2]), self.all(&lits[lits.len() / 2..]));
+                let (left, right): (Lit, Lit) =
+                    (self.all(&lits[..lits.len() / 2]), self.all(&lits[lits.len() / 2..]));
                 self.and(left, right)
             }
         }
@@ -225,7 +231,13 @@ impl Circuit {
 
     /// The variables in the cone of `root` for which `is_done` does not hold, operands first.
     /// `finish` is called on each, and must make `is_done` hold for it.
-    pub fn complete<S>(&self, root: Lit, state: &mut S, is_done: impl Fn(&S, usize) -> bool, mut finish: impl FnMut(&mut S, usize)) {
+    pub fn complete<S>(
+        &self,
+        root: Lit,
+        state: &mut S,
+        is_done: impl Fn(&S, usize) -> bool,
+        mut finish: impl FnMut(&mut S, usize),
+    ) {
         if is_done(state, root.var()) {
             return;
         }
@@ -245,7 +257,9 @@ impl Circuit {
                 Gate::Free => continue,
                 Gate::And([a, b]) => a.lanes(values) & b.lanes(values),
                 Gate::Xor([a, b]) => a.lanes(values) ^ b.lanes(values),
-                Gate::Ite([c, t, e]) => c.lanes(values) & t.lanes(values) | !c.lanes(values) & e.lanes(values),
+                Gate::Ite([c, t, e]) => {
+                    c.lanes(values) & t.lanes(values) | !c.lanes(values) & e.lanes(values)
+                }
             };
         }
     }
@@ -274,10 +288,16 @@ impl Copier {
 
     /// A free variable that has no image yet gets a fresh one.
     pub fn copy(&mut self, source: &Circuit, root: Lit, target: &mut Circuit) -> Lit {
-        source.complete(root, self, |copier, var| copier.images[var].is_some(), |copier, var| {
-            let gate: Gate = source.gates[var].map(|operand| copier.get(operand).expect("operands come first"));
-            copier.images[var] = Some(target.make(gate));
-        });
+        source.complete(
+            root,
+            self,
+            |copier, var| copier.images[var].is_some(),
+            |copier, var| {
+                let gate: Gate =
+                    source.gates[var].map(|operand| copier.get(operand).expect("operands come first"));
+                copier.images[var] = Some(target.make(gate));
+            },
+        );
         self.get(root).expect("just copied")
     }
 }

@@ -57,14 +57,18 @@ impl Netlist {
                 latches.push(Latch { lit, init, next, origin: (register.var, bit) });
             }
         }
-        let constraints: Vec<Lit> = problem.constraints.iter().map(|&term| Ok(blast(term)?[0])).collect::<Outcome<_>>()?;
+        let constraints: Vec<Lit> =
+            problem.constraints.iter().map(|&term| Ok(blast(term)?[0])).collect::<Outcome<_>>()?;
         let bad: Lit = blast(problem.bad)?[0];
         Ok(Netlist { circuit, inputs, latches, constraints, bad, merged: Vec::new(), whole_words }.compact())
     }
 
     /// The property, the constraints and the next values.
     pub fn roots(&self) -> impl Iterator<Item = Lit> {
-        [self.bad].into_iter().chain(self.constraints.iter().copied()).chain(self.latches.iter().map(|latch| latch.next))
+        [self.bad]
+            .into_iter()
+            .chain(self.constraints.iter().copied())
+            .chain(self.latches.iter().map(|latch| latch.next))
     }
 
     /// For each variable, its position among the latches if it is one.
@@ -78,8 +82,10 @@ impl Netlist {
 
     /// The same netlist in `circuit`, given the image of each literal. It drops what has no image.
     pub fn moved(&self, circuit: Circuit, image: impl Fn(Lit) -> Option<Lit>) -> Netlist {
-        let latch = |latch: &Latch| Some(Latch { lit: image(latch.lit)?, next: image(latch.next)?, ..*latch });
-        let mut constraints: Vec<Lit> = self.constraints.iter().filter_map(|&lit| image(lit)).filter(|&lit| lit != Lit::TRUE).collect();
+        let latch =
+            |latch: &Latch| Some(Latch { lit: image(latch.lit)?, next: image(latch.next)?, ..*latch });
+        let mut constraints: Vec<Lit> =
+            self.constraints.iter().filter_map(|&lit| image(lit)).filter(|&lit| lit != Lit::TRUE).collect();
         constraints.sort_unstable();
         constraints.dedup();
         Netlist {
@@ -118,14 +124,20 @@ impl Netlist {
     /// Replaces latches by the constants or latches that they always equal, given as pairs of position and leader.
     pub fn merge_latches(&self, leaders: &[(usize, Lit)]) -> Netlist {
         let (mut circuit, mut copier): (Circuit, Copier) = (Circuit::default(), Copier::new(&self.circuit));
-        let (positions, mut kept): (Vec<Option<u32>>, Vec<bool>) = (self.latch_positions(), vec![true; self.latches.len()]);
+        let (positions, mut kept): (Vec<Option<u32>>, Vec<bool>) =
+            (self.latch_positions(), vec![true; self.latches.len()]);
         let mut merged: Vec<Merge> = self.merged.clone();
         for &(position, leader) in leaders {
             let image: Lit = copier.copy(&self.circuit, leader, &mut circuit);
             copier.set(self.latches[position].lit, image);
             kept[position] = false;
-            let origin: Option<(Term, u32)> = positions[leader.var()].map(|leader| self.latches[leader as usize].origin);
-            merged.push(Merge { bit: self.latches[position].origin, leader: origin, negated: leader.is_negated() });
+            let origin: Option<(Term, u32)> =
+                positions[leader.var()].map(|leader| self.latches[leader as usize].origin);
+            merged.push(Merge {
+                bit: self.latches[position].origin,
+                leader: origin,
+                negated: leader.is_negated(),
+            });
         }
         for var in 0..self.circuit.size() {
             copier.copy(&self.circuit, Lit::of(var), &mut circuit);
@@ -138,8 +150,11 @@ impl Netlist {
 
     /// The literals of each register's bits: a latch, or what the bit was merged into, or none outside the cone.
     pub fn register_bits(&self, problem: &Problem) -> TermMap<Vec<Option<Lit>>> {
-        let mut words: TermMap<Vec<Option<Lit>>> =
-            problem.registers.iter().map(|r| (r.var, vec![None; problem.terms.width(r.var) as usize])).collect();
+        let mut words: TermMap<Vec<Option<Lit>>> = problem
+            .registers
+            .iter()
+            .map(|r| (r.var, vec![None; problem.terms.width(r.var) as usize]))
+            .collect();
         let set = |words: &mut TermMap<Vec<Option<Lit>>>, (var, bit): (Term, u32), lit: Option<Lit>| {
             words.get_mut(&var).expect("latches come from registers")[bit as usize] = lit;
         };
@@ -147,7 +162,8 @@ impl Netlist {
             set(&mut words, latch.origin, Some(latch.lit));
         }
         for merge in self.merged.iter().rev() {
-            let leader: Option<Lit> = merge.leader.map_or(Some(Lit::FALSE), |(var, bit)| words[&var][bit as usize]);
+            let leader: Option<Lit> =
+                merge.leader.map_or(Some(Lit::FALSE), |(var, bit)| words[&var][bit as usize]);
             set(&mut words, merge.bit, leader.map(|lit| lit.flip_if(merge.negated)));
         }
         words
@@ -162,12 +178,17 @@ impl Netlist {
         let vars: Vec<Term> = problem.registers.iter().map(|register| register.var).collect();
         let bits = self.latches.iter().map(|latch| latch.origin).zip(trace.initial.iter().copied());
         let initial: TermMap<Value> = vars.iter().copied().zip(pack(problem, &vars, bits)).collect();
-        Trace::stored(initial, problem.inputs.clone(), trace.frames.iter().map(|frame| self.input_words(problem, frame)).collect())
+        Trace::stored(
+            initial,
+            problem.inputs.clone(),
+            trace.frames.iter().map(|frame| self.input_words(problem, frame)).collect(),
+        )
     }
 }
 
 fn pack(problem: &Problem, vars: &[Term], bits: impl Iterator<Item = ((Term, u32), bool)>) -> Vec<Value> {
-    let mut words: TermMap<Vec<bool>> = vars.iter().map(|&var| (var, vec![false; problem.terms.width(var) as usize])).collect();
+    let mut words: TermMap<Vec<bool>> =
+        vars.iter().map(|&var| (var, vec![false; problem.terms.width(var) as usize])).collect();
     for ((var, bit), value) in bits {
         words.get_mut(&var).expect("bits come from these words")[bit as usize] = value;
     }

@@ -9,7 +9,8 @@ use crate::term::{Bv, Tape, Terms};
 pub fn random_circuit(rng: &mut Rng, gates: usize) -> (Circuit, Vec<u64>) {
     let mut circuit = Circuit::default();
     let column = |bit: u32| (0..64).fold(0, |table, row: u64| table | (row >> bit & 1) << row);
-    let mut made: Vec<(Lit, u64)> = (0..6).map(|bit| (circuit.free(), column(bit))).chain([(Lit::FALSE, 0)]).collect();
+    let mut made: Vec<(Lit, u64)> =
+        (0..6).map(|bit| (circuit.free(), column(bit))).chain([(Lit::FALSE, 0)]).collect();
     for _ in 0..gates {
         let [(a, x), (b, y), (c, z)] = [0; 3].map(|_| {
             let (lit, table) = made[made.len() - 1 - rng.usize(..made.len()).min(rng.usize(..made.len()))];
@@ -31,7 +32,10 @@ pub fn random_circuit(rng: &mut Rng, gates: usize) -> (Circuit, Vec<u64>) {
 #[test]
 fn blasting_agrees_with_the_evaluator() {
     for seed in 0..3000 {
-        let (mut terms, mut random) = (Terms::default(), Generator::new(seed, if seed % 20 == 0 { &[1, 33, 66] } else { &[1, 2, 3, 5, 8] }));
+        let (mut terms, mut random) = (
+            Terms::default(),
+            Generator::new(seed, if seed % 20 == 0 { &[1, 33, 66] } else { &[1, 2, 3, 5, 8] }),
+        );
         let vars = random.variables(&mut terms, 3);
         let width = random.width();
         let root = random.term(&mut terms, width, 3);
@@ -41,10 +45,17 @@ fn blasting_agrees_with_the_evaluator() {
         for _ in 0..16 {
             random.assign(&terms, &vars, &mut tape);
             for &var in &vars {
-                (0..).zip(blaster.get(var).unwrap_or_default()).for_each(|(i, lit)| values[lit.var()] = tape.bv(var).bit(i).into());
+                (0..)
+                    .zip(blaster.get(var).unwrap_or_default())
+                    .for_each(|(i, lit)| values[lit.var()] = tape.bv(var).bit(i).into());
             }
             circuit.simulate(&mut values);
-            assert_eq!(Bv::from_bits(bits.iter().map(|bit| bit.lanes(&values) & 1 == 1)), tape.bv(root), "{}", terms.text(root));
+            assert_eq!(
+                Bv::from_bits(bits.iter().map(|bit| bit.lanes(&values) & 1 == 1)),
+                tape.bv(root),
+                "{}",
+                terms.text(root)
+            );
         }
     }
 }
@@ -57,7 +68,10 @@ fn elimination_leaves_each_variable_a_function_of_earlier_ones() {
         let frozen: Vec<Lit> = (0..3).map(|_| Lit::of(rng.usize(..circuit.size()))).collect();
         let cnf = Cnf::simplified(&circuit, frozen.iter().copied(), &Control::default()).unwrap();
         assert!(frozen.iter().all(|&lit| cnf.get(lit).is_some()));
-        let kept: Vec<u64> = (0..circuit.size()).filter(|&var| cnf.get(Lit::of(var)).is_some()).map(|var| tables[var]).collect();
+        let kept: Vec<u64> = (0..circuit.size())
+            .filter(|&var| cnf.get(Lit::of(var)).is_some())
+            .map(|var| tables[var])
+            .collect();
         let mut forced = vec![0; cnf.vars()];
         for clause in cnf.clauses_from(7) {
             let own = *clause.iter().max().unwrap();

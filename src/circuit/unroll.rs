@@ -13,7 +13,13 @@ pub struct Unroller<'a> {
 impl<'a> Unroller<'a> {
     /// Frame 0 is an initial state if `from_init`, and otherwise any state.
     pub fn new(netlist: &'a Netlist, from_init: bool) -> Unroller<'a> {
-        Unroller { netlist, circuit: Circuit::default(), from_init, latch_positions: netlist.latch_positions(), frames: Vec::new() }
+        Unroller {
+            netlist,
+            circuit: Circuit::default(),
+            from_init,
+            latch_positions: netlist.latch_positions(),
+            frames: Vec::new(),
+        }
     }
 
     /// The literal for `lit` in `frame`.
@@ -23,7 +29,8 @@ impl<'a> Unroller<'a> {
         }
         let mut stack: Vec<(Lit, usize)> = vec![(Lit::of(lit.var()), frame)];
         while let Some(&(plain, frame)) = stack.last() {
-            let image: Result<Lit, (Lit, usize)> = self.frames[frame].get(plain).map_or_else(|| self.build(plain, frame), Ok);
+            let image: Result<Lit, (Lit, usize)> =
+                self.frames[frame].get(plain).map_or_else(|| self.build(plain, frame), Ok);
             match image {
                 Ok(image) => {
                     self.frames[frame].set(plain, image);
@@ -48,7 +55,9 @@ impl<'a> Unroller<'a> {
         }
         let gate: Gate = match self.netlist.circuit.gates()[plain.var()] {
             Gate::Free => Gate::Free,
-            Gate::And([a, b]) if need(b, frame) == Ok(Lit::FALSE) || need(a, frame)? == Lit::FALSE => return Ok(Lit::FALSE),
+            Gate::And([a, b]) if need(b, frame) == Ok(Lit::FALSE) || need(a, frame)? == Lit::FALSE => {
+                return Ok(Lit::FALSE);
+            }
             Gate::And([a, b]) => Gate::And([need(a, frame)?, need(b, frame)?]),
             Gate::Xor([a, b]) => Gate::Xor([need(a, frame)?, need(b, frame)?]),
             Gate::Ite([c, t, e]) => match need(c, frame)? {
@@ -80,8 +89,15 @@ impl<'a> Unroller<'a> {
     pub fn trace(&self, frames: usize, mut value: impl FnMut(Lit) -> bool) -> BitTrace {
         let mut read = |lit: Lit, frame: usize| -> bool { self.built(lit, frame).is_some_and(&mut value) };
         BitTrace {
-            initial: self.netlist.latches.iter().map(|latch| latch.init.unwrap_or_else(|| read(latch.lit, 0))).collect(),
-            frames: (0..frames).map(|frame| self.netlist.inputs.iter().map(|input| read(input.0, frame)).collect()).collect(),
+            initial: self
+                .netlist
+                .latches
+                .iter()
+                .map(|latch| latch.init.unwrap_or_else(|| read(latch.lit, 0)))
+                .collect(),
+            frames: (0..frames)
+                .map(|frame| self.netlist.inputs.iter().map(|input| read(input.0, frame)).collect())
+                .collect(),
         }
     }
 }

@@ -23,23 +23,36 @@ const ENGINES: [(&str, Engine); 7] = [
     ("cfa", Engine::Cfa),
     ("sim", Engine::Sim),
 ];
-const MODES: [(&str, Mode); 3] = [("cube", Mode::Cube), ("polytope", Mode::Polytope), ("hybrid", Mode::Hybrid)];
-const SIMULATIONS: [(&str, Simulation); 4] =
-    [("ternary", Simulation::Ternary), ("interval", Simulation::Interval), ("hybrid", Simulation::Hybrid), ("none", Simulation::None)];
+const MODES: [(&str, Mode); 3] =
+    [("cube", Mode::Cube), ("polytope", Mode::Polytope), ("hybrid", Mode::Hybrid)];
+const SIMULATIONS: [(&str, Simulation); 4] = [
+    ("ternary", Simulation::Ternary),
+    ("interval", Simulation::Interval),
+    ("hybrid", Simulation::Hybrid),
+    ("none", Simulation::None),
+];
 
 /// Parses one of a table's names, so that the library's types need not know about `clap`.
-fn one_of<T: Copy + Send + Sync + 'static>(table: &'static [(&'static str, T)]) -> impl TypedValueParser<Value = T> {
+fn one_of<T: Copy + Send + Sync + 'static>(
+    table: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
     let value = |name: String| table.iter().find(|row| row.0 == name).expect("the parser has checked it").1;
     PossibleValuesParser::new(table.iter().map(|row| row.0)).map(value)
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
-    let duration: Option<Duration> = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "expected a positive number of seconds".into())
+    let duration: Option<Duration> =
+        text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "expected a positive number of seconds".into())
 }
 
 fn probability(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|number| (0.0..=1.0).contains(number)).ok_or_else(|| "expected a number from 0 to 1".into())
+    text.parse()
+        .ok()
+        .filter(|number| (0.0..=1.0).contains(number))
+        .ok_or_else(|| "expected a number from 0 to 1".into())
 }
 
 #[derive(clap::Args)]
@@ -115,17 +128,27 @@ impl CheckArguments {
         ];
         let pdr_option: Option<&str> = of_pdr.iter().find(|option| option.1).map(|option| option.0);
         let implied: Option<Engine> = pdr_option.map(|_| Engine::Pdr).or(self.direction.map(|_| Engine::Car));
-        let (engine, mode): (Engine, Mode) = (self.engine.or(implied).unwrap_or_default(), self.mode.unwrap_or_default());
+        let (engine, mode): (Engine, Mode) =
+            (self.engine.or(implied).unwrap_or_default(), self.mode.unwrap_or_default());
         let name: &str = ENGINES.iter().find(|row| row.1 == engine).expect("every engine has a name").0;
         let (chosen, on_sat): (String, bool) = (format!("--engine {name}"), self.solver == Some(Solver::Sat));
-        let searches: bool = matches!(engine, Engine::Auto | Engine::Cfa) && mode != Mode::Cube && !self.no_preprocess;
+        let searches: bool =
+            matches!(engine, Engine::Auto | Engine::Cfa) && mode != Mode::Cube && !self.no_preprocess;
         let clashes: [(Option<&str>, bool, &str); 6] = [
             (pdr_option, !matches!(engine, Engine::Pdr | Engine::Cfa), &chosen),
             (self.direction.map(|_| "--direction"), engine != Engine::Car, &chosen),
             (on_sat.then_some("--solver sat"), engine == Engine::Cfa, "--engine cfa, which runs on Z3"),
             (self.encoding.map(|_| "--encoding"), on_sat, "--solver sat"),
-            (self.cube_probability.map(|_| "--cube-probability"), mode != Mode::Hybrid, "a mode other than hybrid"),
-            (self.candidates.as_ref().map(|_| "--candidates"), !searches, "these options; it needs --engine auto or cfa, with words and preprocessing"),
+            (
+                self.cube_probability.map(|_| "--cube-probability"),
+                mode != Mode::Hybrid,
+                "a mode other than hybrid",
+            ),
+            (
+                self.candidates.as_ref().map(|_| "--candidates"),
+                !searches,
+                "these options; it needs --engine auto or cfa, with words and preprocessing",
+            ),
         ];
         if let Some((Some(option), _, context)) = clashes.iter().find(|clash| clash.0.is_some() && clash.1) {
             return Err(format!("{option} does not apply to {context}").into());

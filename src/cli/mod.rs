@@ -41,7 +41,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Decide a model's properties
-    #[command(after_help = "Exit codes: 0 safe, 10 unsafe, 30 undecided, 2 bad input or usage, 70 internal fault.")]
+    #[command(
+        after_help = "Exit codes: 0 safe, 10 unsafe, 30 undecided, 2 bad input or usage, 70 internal fault."
+    )]
     Check(arguments::CheckArguments),
     /// Run configurations and outside tools over many models, and compare them
     Compare(compare::Arguments),

@@ -20,14 +20,19 @@ pub struct Progress {
 
 impl Progress {
     pub fn start() -> Progress {
-        let style: ProgressStyle = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template");
+        let style: ProgressStyle =
+            ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("a valid template");
         let interrupted: Arc<AtomicBool> = Arc::default();
         for signal in [SIGINT, SIGTERM] {
             // A second signal ends the process at once.
-            signal_hook::flag::register_conditional_default(signal, interrupted.clone()).expect("these signals can be caught");
+            signal_hook::flag::register_conditional_default(signal, interrupted.clone())
+                .expect("these signals can be caught");
             signal_hook::flag::register(signal, interrupted.clone()).expect("these signals can be caught");
         }
-        Progress { line: ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear), interrupted }
+        Progress {
+            line: ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear),
+            interrupted,
+        }
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -44,7 +49,11 @@ impl Progress {
     /// Shows each engine's depth. Returns the reason to stop, if there is one.
     pub fn watch(&self, engines: &[EngineReport]) -> Option<String> {
         let running = engines.iter().filter(|engine| engine.running);
-        self.say(|| running.map(|engine| format!("{} {}", engine.name, engine.control.counters().depth.get())).join(" | "));
+        self.say(|| {
+            running
+                .map(|engine| format!("{} {}", engine.name, engine.control.counters().depth.get()))
+                .join(" | ")
+        });
         self.is_interrupted().then(|| "interrupted".into())
     }
 

@@ -23,7 +23,9 @@ impl Interval {
         Interval([false, true].map(|signed| {
             let all: Range = whole(width, signed);
             let start: i128 = (low.wrapping_sub(all.0) & ((1 << width) - 1)) + all.0;
-            high.checked_sub(low).filter(|&span| span <= all.1 - start).map_or(all, |span| (start, start + span))
+            high.checked_sub(low)
+                .filter(|&span| span <= all.1 - start)
+                .map_or(all, |span| (start, start + span))
         }))
     }
 
@@ -42,15 +44,21 @@ impl Interval {
 
     /// A unary or binary operator with a result of `width` bits, on an `a` of `a_width` bits.
     pub fn apply(op: Op, width: u32, a_width: u32, a: Interval, b: Interval) -> Interval {
-        let under = |signed: bool| exact(op, width - a_width.min(width), signed, a.range(signed), b.range(signed));
-        [false, true].into_iter().filter_map(under).map(|range| Interval::wrapping(width, range)).fold(Interval::any(width), Interval::meet)
+        let under =
+            |signed: bool| exact(op, width - a_width.min(width), signed, a.range(signed), b.range(signed));
+        [false, true]
+            .into_iter()
+            .filter_map(under)
+            .map(|range| Interval::wrapping(width, range))
+            .fold(Interval::any(width), Interval::meet)
     }
 }
 
 /// Bounds on an integer congruent to the result, from one reading of the operands.
 fn exact(op: Op, added_bits: u32, signed: bool, a: Range, b: Range) -> Option<Range> {
     let corners = |combine: fn(i128, i128) -> Option<i128>| -> Option<Range> {
-        let values: [i128; 4] = [combine(a.0, b.0)?, combine(a.0, b.1)?, combine(a.1, b.0)?, combine(a.1, b.1)?];
+        let values: [i128; 4] =
+            [combine(a.0, b.0)?, combine(a.0, b.1)?, combine(a.1, b.0)?, combine(a.1, b.1)?];
         Some((*values.iter().min()?, *values.iter().max()?))
     };
     let points: bool = a.0 == a.1 && b.0 == b.1;
@@ -63,7 +71,11 @@ fn exact(op: Op, added_bits: u32, signed: bool, a: Range, b: Range) -> Option<Ra
         (Op::Xor, _) if points => (a.0 ^ b.0, a.0 ^ b.0),
         (Op::And, false) => (0, a.1.min(b.1)),
         (Op::Udiv, false) | (Op::Sdiv, true) if b.0 > 0 => corners(i128::checked_div)?,
-        (Op::Urem, false) | (Op::Srem, true) if b.0 > 0 && b.0 == b.1 && a.0 >= 0 && a.0 / b.0 == a.1 / b.0 => (a.0 % b.0, a.1 % b.0),
+        (Op::Urem, false) | (Op::Srem, true)
+            if b.0 > 0 && b.0 == b.1 && a.0 >= 0 && a.0 / b.0 == a.1 / b.0 =>
+        {
+            (a.0 % b.0, a.1 % b.0)
+        }
         (Op::Urem, false) | (Op::Srem, true) if b.0 > 0 => (a.0.clamp(1 - b.1, 0), a.1.clamp(0, b.1 - 1)),
         (Op::Lshr, false) | (Op::Ashr, true) if b.0 >= 0 => corners(|x, by| Some(x >> by.min(127)))?,
         (Op::Shl, false) if b.1 < 127 => corners(|x, by| x.checked_mul(1 << by))?,

@@ -29,17 +29,32 @@ pub struct SetSimulator {
 
 impl SetSimulator {
     /// Starts at the values in `point`, which must cover the cone of `roots`.
-    pub fn new(terms: &Terms, roots: impl IntoIterator<Item = Term>, point: &Tape, domain: Domain) -> SetSimulator {
+    pub fn new(
+        terms: &Terms,
+        roots: impl IntoIterator<Item = Term>,
+        point: &Tape,
+        domain: Domain,
+    ) -> SetSimulator {
         let cone: Vec<Term> = terms.cone(roots);
-        let positions: TermMap<usize> = cone.iter().enumerate().map(|(position, &term)| (term, position)).collect();
+        let positions: TermMap<usize> =
+            cone.iter().enumerate().map(|(position, &term)| (term, position)).collect();
         let step = |&term: &Term| -> Step {
             let node = terms[term];
-            let at_point = (node.sort.width <= WIDEST).then(|| WordSet::exactly(&point.bv(term)).seen_by(domain));
-            let operand = |i: usize| -> usize { positions[node.operands().get(i).or(node.operands().first()).unwrap_or(&term)] };
+            let at_point =
+                (node.sort.width <= WIDEST).then(|| WordSet::exactly(&point.bv(term)).seen_by(domain));
+            let operand = |i: usize| -> usize {
+                positions[node.operands().get(i).or(node.operands().first()).unwrap_or(&term)]
+            };
             Step { op: node.op, width: node.sort.width, args: [0, 1, 2].map(operand), at_point }
         };
         let steps: Vec<Step> = cone.iter().map(step).collect();
-        SetSimulator { domain, slots: vec![Slot::Exact; steps.len()], changed: vec![false; steps.len()], steps, positions }
+        SetSimulator {
+            domain,
+            slots: vec![Slot::Exact; steps.len()],
+            changed: vec![false; steps.len()],
+            steps,
+            positions,
+        }
     }
 
     /// A superset of the values of `term`, or none if it is too wide.
@@ -111,6 +126,9 @@ impl SetSimulator {
                 None => self.slot_for(position, b.zip(c).map(|(b, c)| b.join(c))),
             };
         }
-        self.slot_for(position, a.zip(b).filter(|_| width <= WIDEST).map(|(a, b)| WordSet::apply(self.domain, op, width, a, b)))
+        self.slot_for(
+            position,
+            a.zip(b).filter(|_| width <= WIDEST).map(|(a, b)| WordSet::apply(self.domain, op, width, a, b)),
+        )
     }
 }

@@ -48,7 +48,8 @@ impl Ternary {
 
     /// A bit of a sum is known where both operands are, and the least and the greatest sum carry alike.
     fn add(self, other: Ternary, carry: u128) -> Ternary {
-        let (least, most): (u128, u128) = (self.ones + other.ones + carry, self.highest() + other.highest() + carry);
+        let (least, most): (u128, u128) =
+            (self.ones + other.ones + carry, self.highest() + other.highest() + carry);
         let unknown: u128 = self.unknown | other.unknown | (least ^ most);
         Ternary { ones: least & !unknown, unknown }
     }
@@ -68,8 +69,12 @@ impl Ternary {
         let amount: u32 = b.ones.min(127) as u32;
         let result: Ternary = match op {
             Op::Not => a.not(width),
-            Op::And => Ternary { ones: a.ones & b.ones, unknown: a.highest() & b.highest() & !(a.ones & b.ones) },
-            Op::Xor => Ternary { ones: (a.ones ^ b.ones) & !(a.unknown | b.unknown), unknown: a.unknown | b.unknown },
+            Op::And => {
+                Ternary { ones: a.ones & b.ones, unknown: a.highest() & b.highest() & !(a.ones & b.ones) }
+            }
+            Op::Xor => {
+                Ternary { ones: (a.ones ^ b.ones) & !(a.unknown | b.unknown), unknown: a.unknown | b.unknown }
+            }
             Op::Add => a.add(b, 0),
             Op::Sub => a.add(b.not(width), 1),
             Op::Mul => {
@@ -86,7 +91,10 @@ impl Ternary {
             Op::Ult if a.highest() < b.ones => Ternary::exactly(1),
             Op::Ult if a.ones >= b.highest() => Ternary::exactly(0),
             Op::Slt => Ternary::apply(Op::Ult, 1, a_width, a.flip_sign(a_width), b.flip_sign(a_width)),
-            Op::Concat => Ternary { ones: a.ones << (width - a_width) | b.ones, unknown: a.unknown << (width - a_width) | b.unknown },
+            Op::Concat => Ternary {
+                ones: a.ones << (width - a_width) | b.ones,
+                unknown: a.unknown << (width - a_width) | b.unknown,
+            },
             Op::Slice(low) => a.map(|bits| bits >> low),
             Op::Sext => a.map(|bits| extend(bits) as u128),
             _ => Ternary::any(width),

@@ -9,12 +9,21 @@ const DOMAINS: [Domain; 3] = [Domain::Ternary, Domain::Interval, Domain::Hybrid]
 /// Every pattern and every range, wrapping ones included, each with the words that it must hold.
 fn all_sets(width: u32) -> Vec<(WordSet, Vec<Bv>)> {
     let size = 1i128 << width;
-    let patterns = iproduct!(0..size as u128, 0..size as u128).filter(|(ones, unknown)| ones & unknown == 0).map(|(ones, unknown)| {
-        let members = (0..size as u64).filter(|&word| u128::from(word) & !unknown == ones);
-        (WordSet::matching(width, Ternary { ones, unknown }), members.map(|word| Bv::new(width, word)).collect())
+    let patterns = iproduct!(0..size as u128, 0..size as u128)
+        .filter(|(ones, unknown)| ones & unknown == 0)
+        .map(|(ones, unknown)| {
+            let members = (0..size as u64).filter(|&word| u128::from(word) & !unknown == ones);
+            (
+                WordSet::matching(width, Ternary { ones, unknown }),
+                members.map(|word| Bv::new(width, word)).collect(),
+            )
+        });
+    let ranges = iproduct!(0..size, 0..size).map(|(low, span)| {
+        (
+            WordSet::within(width, low, low + span),
+            (low..=low + span).map(|word| Bv::new(width, word as u64)).collect(),
+        )
     });
-    let ranges = iproduct!(0..size, 0..size)
-        .map(|(low, span)| (WordSet::within(width, low, low + span), (low..=low + span).map(|word| Bv::new(width, word as u64)).collect()));
     patterns.chain(ranges).collect()
 }
 
@@ -22,13 +31,26 @@ fn all_sets(width: u32) -> Vec<(WordSet, Vec<Bv>)> {
 fn every_operation_covers_every_result_at_small_widths() {
     for (width, domain) in iproduct!(1..=3, DOMAINS) {
         let sets = all_sets(width);
-        let slices = iproduct!(0..width, 1..=width).filter(|(low, taken)| low + taken <= width).map(|(low, taken)| (Op::Slice(low), taken));
-        let others = [(Op::Not, width), (Op::Eq, 1), (Op::Ult, 1), (Op::Slt, 1), (Op::Concat, 2 * width), (Op::Sext, width + 2)];
+        let slices = iproduct!(0..width, 1..=width)
+            .filter(|(low, taken)| low + taken <= width)
+            .map(|(low, taken)| (Op::Slice(low), taken));
+        let others = [
+            (Op::Not, width),
+            (Op::Eq, 1),
+            (Op::Ult, 1),
+            (Op::Slt, 1),
+            (Op::Concat, 2 * width),
+            (Op::Sext, width + 2),
+        ];
         for (op, result_width) in BINARY.map(|op| (op, width)).into_iter().chain(others).chain(slices) {
-            for ((a, xs), (b, ys)) in iproduct!(&sets, &sets[..if op.arity() == 1 { 1 } else { sets.len() }]) {
+            for ((a, xs), (b, ys)) in iproduct!(&sets, &sets[..if op.arity() == 1 { 1 } else { sets.len() }])
+            {
                 let result = WordSet::apply(domain, op, result_width, a.seen_by(domain), b.seen_by(domain));
                 for (x, y) in iproduct!(xs, ys) {
-                    assert!(result.contains(&Bv::apply(op, result_width, x, y)), "{domain:?} {op:?} {x:?} {y:?} in {a:?} {b:?}");
+                    assert!(
+                        result.contains(&Bv::apply(op, result_width, x, y)),
+                        "{domain:?} {op:?} {x:?} {y:?} in {a:?} {b:?}"
+                    );
                 }
             }
         }
@@ -51,10 +73,16 @@ fn simulation_covers_the_points_of_a_set() {
             .collect();
         let mut simulator = SetSimulator::new(&terms, [root], &tape, domain);
         for (i, &var) in vars.iter().enumerate() {
-            let hull = (terms.width(var) <= WIDEST).then(|| points.iter().map(|point| WordSet::exactly(&point.0[i])).reduce(WordSet::join).unwrap());
+            let hull = (terms.width(var) <= WIDEST).then(|| {
+                points.iter().map(|point| WordSet::exactly(&point.0[i])).reduce(WordSet::join).unwrap()
+            });
             simulator.widen(var, hull);
         }
-        assert!(simulator.get(root).is_none_or(|set| points.iter().all(|point| set.contains(&point.1))), "{}", terms.text(root));
+        assert!(
+            simulator.get(root).is_none_or(|set| points.iter().all(|point| set.contains(&point.1))),
+            "{}",
+            terms.text(root)
+        );
     }
 }
 

@@ -29,7 +29,9 @@ impl WordSet {
     }
 
     pub fn exactly(value: &Bv) -> WordSet {
-        let ones: u128 = value.to_u64().map_or_else(|| value.unsigned().to_u128().expect("at most WIDEST bits"), u128::from);
+        let ones: u128 = value
+            .to_u64()
+            .map_or_else(|| value.unsigned().to_u128().expect("at most WIDEST bits"), u128::from);
         let bounds: Interval = Interval::wrapping(value.width(), (ones as i128, ones as i128));
         WordSet { width: value.width(), bits: Ternary::exactly(ones), bounds }
     }
@@ -53,14 +55,19 @@ impl WordSet {
     }
 
     pub fn join(self, other: WordSet) -> WordSet {
-        WordSet { width: self.width, bits: self.bits.join(other.bits), bounds: self.bounds.join(other.bounds) }
+        WordSet {
+            width: self.width,
+            bits: self.bits.join(other.bits),
+            bounds: self.bounds.join(other.bounds),
+        }
     }
 
     /// The common prefix of the bounds gives bits, and the bits clip the bounds.
     fn tightened(mut self) -> WordSet {
         let (width, half): (u32, i128) = (self.width, 1 << (self.width - 1));
         let [(low, high), (least, most)] = self.bounds.0;
-        let from_signed: Ternary = Ternary::between((least + half) as u128, (most + half) as u128).flip_sign(width);
+        let from_signed: Ternary =
+            Ternary::between((least + half) as u128, (most + half) as u128).flip_sign(width);
         self.bits = self.bits.meet(Ternary::between(low as u128, high as u128)).meet(from_signed);
         let flipped: Ternary = self.bits.flip_sign(width);
         let clipped: Interval = Interval([

@@ -4,14 +4,17 @@ use rustc_hash::FxHashMap;
 
 use super::{BitProblem, Evidence};
 use crate::circuit::{Lit, Unroller};
-use crate::control::{Control, Outcome, give_up};
+use crate::control::{Control, Outcome, Stop, give_up};
 use crate::evidence::{Induction, Invariant};
 use crate::solver::Cadical;
 
-/// The effort per depth for showing that no longer loop-free path exists.
+/// The first effort for showing that no longer loop-free path exists.
 const THRESHOLD_CONFLICTS: i32 = 2000;
-/// Without a bound, the completeness threshold is looked for up to here; few models have a small one.
-const DEEPEST_THRESHOLD: usize = 64;
+/// The completeness threshold is looked for at every depth up to this, and more and more rarely beyond.
+const DENSE_THRESHOLD: usize = 4;
+const GLANCE_DEPTH: usize = 10;
+const GLANCE_CONFLICTS: i32 = 300;
+const GLANCE_GATES: usize = 100_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -32,7 +35,11 @@ pub(super) struct Paths<'a> {
 
 impl<'a> Paths<'a> {
     pub fn new(bits: &'a BitProblem, from_init: bool, control: &Control) -> Paths<'a> {
-        Paths { unroller: Unroller::new(&bits.netlist, from_init), solver: Cadical::new(control), distinct: Vec::new() }
+        Paths {
+            unroller: Unroller::new(&bits.netlist, from_init),
+            solver: Cadical::new(control),
+            distinct: Vec::new(),
+        }
     }
 
     pub fn require(&mut self, clause: &[Lit], frame: usize) {
@@ -46,10 +53,18 @@ impl<'a> Paths<'a> {
 
     /// Is there a path over frames 0 to `last` that repeats no state? Frames are told to differ only
     /// once a model shows them equal.
-    pub fn loop_free(&mut self, last: usize, assumptions: &[Lit], conflicts: Option<i32>) -> Outcome<Option<bool>> {
+    pub fn loop_free(
+        &mut self,
+        last: usize,
+        assumptions: &[Lit],
+        conflicts: Option<i32>,
+    ) -> Outcome<Option<bool>> {
         loop {
-            let answer: Option<bool> = self.solver.solve_within(&self.unroller.circuit, assumptions, conflicts)?;
-            let Some(pair) = (answer == Some(true)).then(|| self.repeated_state(last)).flatten() else { return Ok(answer) };
+            let answer: Option<bool> =
+                self.solver.solve_within(&self.unroller.circuit, assumptions, conflicts)?;
+            let Some(pair) = (answer == Some(true)).then(|| self.repeated_state(last)).flatten() else {
+                return Ok(answer);
+            };
             let distinct: Lit = self.unroller.distinct(pair.0, pair.1);
             self.solver.add_clause(&self.unroller.circuit, &[distinct]);
             self.distinct.push(pair);
@@ -60,9 +75,15 @@ impl<'a> Paths<'a> {
     fn repeated_state(&mut self, last: usize) -> Option<(usize, usize)> {
         let netlist = self.unroller.netlist;
         let mut values: Vec<u64> = vec![0; netlist.circuit.size()];
-        let mut chosen = |lit: Lit, frame: usize| -> u64 { self.unroller.built(lit, frame).is_some_and(|lit| self.solver.value(lit)).into() };
+        let mut chosen = |lit: Lit, frame: usize| -> u64 {
+            self.unroller.built(lit, frame).is_some_and(|lit| self.solver.value(lit)).into()
+        };
         let from_init: bool = self.unroller.from_init;
-        let mut state: Vec<u64> = netlist.latches.iter().map(|l| l.init.filter(|_| from_init).map_or_else(|| chosen(l.lit, 0), u64::from)).collect();
+        let mut state: Vec<u64> = netlist
+            .latches
+            .iter()
+            .map(|l| l.init.filter(|_| from_init).map_or_else(|| chosen(l.lit, 0), u64::from))
+            .collect();
         let mut seen: FxHashMap<Vec<u64>, usize> = FxHashMap::default();
         (0..=last).find_map(|frame| {
             netlist.latches.iter().zip(&state).for_each(|(latch, &value)| values[latch.lit.var()] = value);
@@ -80,11 +101,12 @@ pub(super) struct Search<'a> {
     paths: Paths<'a>,
     /// How many frames are known to be free of bad states.
     pub frames: usize,
+    conflicts: Option<i32>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(bits: &'a BitProblem, control: &Control) -> Search<'a> {
-        Search { bits, paths: Paths::new(bits, true, control), frames: 0 }
+        Search { bits, paths: Paths::new(bits, true, control), frames: 0, conflicts: None }
     }
 
     /// Looks for a counterexample that ends in one of the next `count` frames.
@@ -94,7 +116,8 @@ impl<'a> Search<'a> {
         self.paths.constrain(self.frames);
         for frame in self.frames..end {
             // A counterexample that ends early need not keep the constraints of later frames.
-            let constraints: Vec<Lit> = netlist.constraints.iter().map(|&lit| self.paths.unroller.at(lit, frame)).collect();
+            let constraints: Vec<Lit> =
+                netlist.constraints.iter().map(|&lit| self.paths.unroller.at(lit, frame)).collect();
             if frame > self.frames {
                 let all: Lit = self.paths.unroller.circuit.all(&constraints);
                 legal = self.paths.unroller.circuit.and(legal, all);
@@ -106,7 +129,11 @@ impl<'a> Search<'a> {
         }
         let Paths { unroller, solver, .. } = &mut self.paths;
         let failure: Lit = unroller.circuit.any(&failures);
-        if failure != Lit::FALSE && solver.solve(&unroller.circuit, &[failure])? {
+        if failure != Lit::FALSE
+            && solver
+                .solve_within(&unroller.circuit, &[failure], self.conflicts)?
+                .map_or_else(|| give_up("work limit reached"), Ok)?
+        {
             return Ok(Some(self.bits.counterexample(&unroller.trace(end, |lit| solver.value(lit)))));
         }
         failures.into_iter().chain([!legal]).for_each(|lit| solver.add_clause(&unroller.circuit, &[!lit]));
@@ -116,10 +143,26 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Looks at the first few depths for as long as they are easy.
+pub fn glance(bits: &BitProblem, depth: Option<usize>, control: &Control) -> Outcome<Option<Evidence>> {
+    let mut search: Search = Search { conflicts: Some(GLANCE_CONFLICTS), ..Search::new(bits, control) };
+    while search.frames <= depth.map_or(GLANCE_DEPTH, |depth| depth.min(GLANCE_DEPTH))
+        && search.paths.unroller.circuit.size() < GLANCE_GATES
+    {
+        match search.extend(1) {
+            Ok(None) => {}
+            Err(Stop::GaveUp(_)) => break,
+            outcome => return outcome,
+        }
+    }
+    Ok(None)
+}
+
 pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evidence> {
     let mut search: Search = Search::new(bits, control);
     let mut threshold: Option<Paths> = config.prove.then(|| Paths::new(bits, true, control));
     threshold.iter_mut().for_each(|paths| paths.constrain(0));
+    let (mut next_try, mut conflicts): (usize, i32) = (1, THRESHOLD_CONFLICTS);
     loop {
         control.checkpoint()?;
         let left: usize = config.depth.map_or(usize::MAX, |depth| depth.saturating_add(1) - search.frames);
@@ -133,14 +176,21 @@ pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evid
         control.counters().depth.set(depth - 1);
         let Some(paths) = &mut threshold else { continue };
         paths.constrain(depth);
-        if depth <= DEEPEST_THRESHOLD || depth.is_power_of_two() || left == 1 {
-            match paths.loop_free(depth, &[], Some(THRESHOLD_CONFLICTS))? {
+        if depth >= next_try || left == 1 {
+            next_try = depth + 1 + depth / DENSE_THRESHOLD;
+            match paths.loop_free(depth, &[], Some(conflicts))? {
                 Some(true) => {}
                 Some(false) => {
-                    let induction: Induction = Induction { depth, distinct: paths.distinct.clone(), exhaustive: true };
-                    return Ok(bits.proof((*bits.netlist).clone(), Vec::new(), induction, Invariant::default()));
+                    let induction: Induction =
+                        Induction { depth, distinct: paths.distinct.clone(), exhaustive: true };
+                    return Ok(bits.proof(
+                        (*bits.netlist).clone(),
+                        Vec::new(),
+                        induction,
+                        Invariant::default(),
+                    ));
                 }
-                None => threshold = None,
+                None => (next_try, conflicts) = (2 * depth, conflicts.saturating_mul(2)),
             }
         }
     }

@@ -7,6 +7,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Evidence;
 use super::pdr::SatEncoding;
 use super::pdr::atoms::{Atoms, Unit};
@@ -23,6 +25,7 @@ use crate::solver::Cadical;
 const FIRST_RESTART: usize = 128;
 /// Dropping literals stops after this many failures in a row.
 const PATIENCE: usize = 3;
+const CLAUSES_SHOWN: usize = 4;
 const FIXED_POINT_CONFLICTS: i32 = 2000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,13 +63,33 @@ struct Car<'a> {
     control: &'a Control,
 }
 
-pub fn run(encoding: &Arc<SatEncoding>, direction: Direction, depth: Option<usize>, seed: u64, control: &Control) -> Outcome<Evidence> {
-    let (mut atoms, backward) = (Atoms::new(encoding.bits.problem.clone(), encoding.bits.usage.clone()), direction == Direction::Backward);
+pub fn run(
+    encoding: &Arc<SatEncoding>,
+    direction: Direction,
+    depth: Option<usize>,
+    seed: u64,
+    control: &Control,
+) -> Outcome<Evidence> {
+    let (mut atoms, backward) = (
+        Atoms::new(encoding.bits.problem.clone(), encoding.bits.usage.clone()),
+        direction == Direction::Backward,
+    );
     let backend: SatBackend = SatBackend::new(encoding, &mut atoms, true, backward, control);
     let generaliser: Generaliser = Generaliser { rng: fastrand::Rng::with_seed(seed) };
     let (frames, tree): (Vec<Frame>, Vec<Node>) = (vec![Frame::default()], Vec::new());
-    let mut car: Car =
-        Car { encoding, atoms, backend, generaliser, backward, frames, tree, learnt: 0, restart_at: FIRST_RESTART, interval: FIRST_RESTART, control };
+    let mut car: Car = Car {
+        encoding,
+        atoms,
+        backend,
+        generaliser,
+        backward,
+        frames,
+        tree,
+        learnt: 0,
+        restart_at: FIRST_RESTART,
+        interval: FIRST_RESTART,
+        control,
+    };
     let mut checked_at: usize = 0;
     for reached in 0..=depth.unwrap_or(usize::MAX) {
         control.counters().depth.set(reached);
@@ -96,7 +119,10 @@ impl Car<'_> {
     }
 
     fn initial_cube(&self) -> Unit {
-        (0..self.backend.netlist.latches.len()).map(Lit::of).filter_map(|atom| Some(atom.flip_if(!self.atoms.initially(atom)?))).collect()
+        (0..self.backend.netlist.latches.len())
+            .map(Lit::of)
+            .filter_map(|atom| Some(atom.flip_if(!self.atoms.initially(atom)?)))
+            .collect()
     }
 
     fn excludes(&self, frame: usize, states: &Lemma) -> bool {
@@ -124,13 +150,16 @@ impl Car<'_> {
             } else if self.backward && !self.excludes(top, &Lemma::new(&self.atoms, &self.initial_cube())) {
                 self.add_node(&self.initial_cube(), None)
             } else if !self.backward && self.backend.has_bad_state(&mut self.atoms, top)? {
-                let cube: Unit = self.backend.lift(&mut self.atoms, None, true)?.expect("this back end lifts");
+                let cube: Unit =
+                    self.backend.lift(&mut self.atoms, None, true)?.expect("this back end lifts");
                 self.add_node(&cube, None)
             } else {
                 return Ok(None);
             };
             if let Some(end) = self.search(start)? {
-                let chain = std::iter::successors(Some(&self.tree[end]), |node| node.parent.map(|parent| &self.tree[parent]));
+                let chain = std::iter::successors(Some(&self.tree[end]), |node| {
+                    node.parent.map(|parent| &self.tree[parent])
+                });
                 let mut path: Vec<Unit> = chain.map(|node| node.states.unit.to_vec()).collect();
                 if self.backward {
                     path.reverse();
@@ -148,7 +177,9 @@ impl Car<'_> {
             if !self.backward && states.unit.iter().all(|&lit| self.atoms.initially(lit) != Some(false)) {
                 return Ok(Some(node));
             }
-            let Some(frame) = (lowest..=self.top()).find(|&frame| !self.excludes(frame, &states)) else { continue };
+            let Some(frame) = (lowest..=self.top()).find(|&frame| !self.excludes(frame, &states)) else {
+                continue;
+            };
             let ordered: Unit = self.order(&states.unit, frame);
             stack.push((node, frame));
             if self.backend.step(&mut self.atoms, frame - 1, &ordered, false)? == Step::Blocked {
@@ -158,7 +189,10 @@ impl Car<'_> {
             } else {
                 let found: Unit = match self.backward {
                     true => self.backend.successor(),
-                    false => self.backend.lift(&mut self.atoms, Some(&ordered), true)?.expect("this back end lifts"),
+                    false => self
+                        .backend
+                        .lift(&mut self.atoms, Some(&ordered), true)?
+                        .expect("this back end lifts"),
                 };
                 stack.push((self.add_node(&found, Some(node)), 1));
             }
@@ -185,12 +219,14 @@ impl Car<'_> {
         let mut core: Unit = self.core(&ordered);
         self.frames[frame].rotation = ordered;
         let whole: Lemma = Lemma::new(&self.atoms, &core);
-        let parent: Option<&Lemma> = self.frames[frame - 1].lemmas.iter().find(|lemma| lemma.subsumes(&whole, &self.atoms));
+        let parent: Option<&Lemma> =
+            self.frames[frame - 1].lemmas.iter().find(|lemma| lemma.subsumes(&whole, &self.atoms));
         self.generaliser.order(&self.atoms, &mut core, parent);
         let mut failures: usize = 0;
         let unit: Unit = drop_literals(core, Unit::new(), |_, candidate, _| {
             let reversed: Unit = candidate.iter().rev().copied().collect();
-            let blocked: bool = failures < PATIENCE && self.backend.step(&mut self.atoms, frame - 1, &reversed, false)? == Step::Blocked;
+            let blocked: bool = failures < PATIENCE
+                && self.backend.step(&mut self.atoms, frame - 1, &reversed, false)? == Step::Blocked;
             failures = if blocked { 0 } else { failures + 1 };
             Ok(blocked.then(|| self.core(&candidate)))
         })?;
@@ -216,7 +252,9 @@ impl Car<'_> {
                 continue;
             }
             for lemma in self.frames[frame].lemmas.clone() {
-                if !self.excludes(frame + 1, &lemma) && self.backend.step(&mut self.atoms, frame, &lemma.unit, false)? == Step::Blocked {
+                if !self.excludes(frame + 1, &lemma)
+                    && self.backend.step(&mut self.atoms, frame, &lemma.unit, false)? == Step::Blocked
+                {
                     self.add_lemma(Lemma::new(&self.atoms, &self.core(&lemma.unit)), frame + 1)?;
                 }
             }
@@ -224,20 +262,53 @@ impl Car<'_> {
         Ok(())
     }
 
+    /// The invariant that the first `count` frames make up.
+    fn show(&self, count: usize) -> Invariant {
+        let inside = |frame: &Frame| -> String {
+            let mut clauses =
+                frame.lemmas.iter().map(|lemma| format!("({})", self.atoms.lemma_text(&lemma.unit)));
+            let (first, more): (String, usize) =
+                (clauses.by_ref().take(CLAUSES_SHOWN).join(" && "), clauses.len());
+            if more > 0 {
+                format!("{first} && <{more} more clauses>")
+            } else if first.is_empty() {
+                "true".into()
+            } else {
+                first
+            }
+        };
+        let mut shown: Invariant = Invariant::default();
+        if self.backward {
+            self.frames[1..count].iter().for_each(|frame| shown.add(|| format!("!({})", inside(frame))));
+        } else {
+            shown.add(|| {
+                ["<initial>".into()].into_iter().chain(self.frames[1..count].iter().map(inside)).join(" || ")
+            });
+        }
+        shown
+    }
+
     /// If some frame lies within the union of the earlier ones, that union, or its complement, is the invariant.
     fn fixed_point(&mut self) -> Outcome<Option<Evidence>> {
-        let (mut netlist, mut solver): (Netlist, Cadical) = ((*self.backend.netlist).clone(), Cadical::new(self.control));
+        let (mut netlist, mut solver): (Netlist, Cadical) =
+            ((*self.backend.netlist).clone(), Cadical::new(self.control));
         let outside_init: Lit = netlist.circuit.any(&self.backend.gate_clause(&self.initial_cube()));
         let mut union: Vec<Lit> = vec![if self.backward { Lit::FALSE } else { !outside_init }];
         for frame in &self.frames[1..] {
-            let clauses: Vec<Lit> = frame.lemmas.iter().map(|lemma| netlist.circuit.any(&self.backend.gate_clause(&lemma.unit))).collect();
+            let clauses: Vec<Lit> = frame
+                .lemmas
+                .iter()
+                .map(|lemma| netlist.circuit.any(&self.backend.gate_clause(&lemma.unit)))
+                .collect();
             let inside: Lit = netlist.circuit.all(&clauses);
             solver.add_clause(&netlist.circuit, &[!union[union.len() - 1]]);
             if solver.solve_within(&netlist.circuit, &[inside], Some(FIXED_POINT_CONFLICTS))? == Some(false) {
-                let mut shown: Invariant = Invariant::default();
-                let count: usize = self.frames[..union.len()].iter().map(|frame| frame.lemmas.len()).sum();
-                shown.add(|| format!("{} the union of {} frames with {count} clauses", if self.backward { "outside" } else { "inside" }, union.len()));
-                let lemmas: Vec<Vec<Lit>> = if self.backward { union.iter().map(|&inside| vec![!inside]).collect() } else { vec![union] };
+                let shown: Invariant = self.show(union.len());
+                let lemmas: Vec<Vec<Lit>> = if self.backward {
+                    union.iter().map(|&inside| vec![!inside]).collect()
+                } else {
+                    vec![union]
+                };
                 return Ok(Some(self.encoding.bits.proof(netlist, lemmas, Induction::default(), shown)));
             }
             union.push(inside);

@@ -7,19 +7,22 @@ use crate::control::{Control, Outcome, give_up};
 use crate::evidence::Induction;
 
 pub fn run(bits: &BitProblem, deepest: Option<usize>, control: &Control) -> Outcome<Evidence> {
-    let (mut base, mut step): (Search, Paths) = (Search::new(bits, control), Paths::new(bits, false, control));
+    let (mut base, mut step): (Search, Paths) =
+        (Search::new(bits, control), Paths::new(bits, false, control));
     let mut lemmas: Vec<Vec<Lit>> = Vec::new();
-    for depth in 0..=deepest.unwrap_or(usize::MAX) {
+    let deepest: usize = deepest.unwrap_or(usize::MAX);
+    for depth in 0..=deepest {
         control.counters().depth.set(depth);
         let fresh: Vec<Vec<Lit>> = bits.exchange.lemmas_from(lemmas.len());
         (0..depth).for_each(|frame| fresh.iter().for_each(|lemma| step.require(lemma, frame)));
         lemmas.extend(fresh);
         lemmas.iter().for_each(|lemma| step.require(lemma, depth));
         step.constrain(depth);
+        // Skipping values of k lost: overshooting makes the base case harder than the saved steps were.
         let bad: Lit = step.unroller.at(bits.netlist.bad, depth);
         if step.loop_free(depth, &[bad], None)? == Some(false) {
-            let induction: Induction = Induction { depth, distinct: step.distinct, exhaustive: false };
-            let shown = bits.show(&lemmas);
+            let (induction, shown) =
+                (Induction { depth, distinct: step.distinct, exhaustive: false }, bits.show(&lemmas));
             return Ok(bits.proof((*bits.netlist).clone(), lemmas, induction, shown));
         }
         step.require(&[!bits.netlist.bad], depth);
@@ -27,5 +30,5 @@ pub fn run(bits: &BitProblem, deepest: Option<usize>, control: &Control) -> Outc
             return Ok(evidence);
         }
     }
-    give_up(format!("no counterexample up to depth {}", base.frames - 1))
+    give_up(format!("no counterexample up to depth {deepest}"))
 }

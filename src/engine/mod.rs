@@ -7,6 +7,7 @@ pub mod kind;
 pub mod pdr;
 mod shared;
 pub mod sim;
+pub mod swarm;
 
 pub use shared::{BitProblem, Exchange};
 

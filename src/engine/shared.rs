@@ -46,7 +46,12 @@ pub struct BitProblem {
 
 impl BitProblem {
     pub fn new(problem: &Arc<Problem>, usage: &Arc<Usage>, netlist: Netlist) -> Arc<BitProblem> {
-        Arc::new(BitProblem { problem: problem.clone(), usage: usage.clone(), netlist: Arc::new(netlist), exchange: Exchange::default() })
+        Arc::new(BitProblem {
+            problem: problem.clone(),
+            usage: usage.clone(),
+            netlist: Arc::new(netlist),
+            exchange: Exchange::default(),
+        })
     }
 
     pub fn counterexample(&self, trace: &BitTrace) -> Evidence {
@@ -59,10 +64,21 @@ impl BitProblem {
     }
 
     /// Completes `shown` with the facts that preprocessing used, and wraps up the proof.
-    pub fn proof(&self, netlist: Netlist, lemmas: Vec<Vec<Lit>>, induction: Induction, mut shown: Invariant) -> Evidence {
+    pub fn proof(
+        &self,
+        netlist: Netlist,
+        lemmas: Vec<Vec<Lit>>,
+        induction: Induction,
+        mut shown: Invariant,
+    ) -> Evidence {
         for merge in &netlist.merged {
             shown.add(|| match merge.leader {
-                Some(leader) => format!("{} {} {}", self.bit_name(merge.bit), if merge.negated { "!=" } else { "==" }, self.bit_name(leader)),
+                Some(leader) => format!(
+                    "{} {} {}",
+                    self.bit_name(merge.bit),
+                    if merge.negated { "!=" } else { "==" },
+                    self.bit_name(leader)
+                ),
                 None => format!("{} == {}", self.bit_name(merge.bit), u8::from(merge.negated)),
             });
         }
@@ -71,7 +87,8 @@ impl BitProblem {
 
     /// Clauses over latches as text.
     pub fn show(&self, lemmas: &[Vec<Lit>]) -> Invariant {
-        let (positions, mut shown): (Vec<Option<u32>>, Invariant) = (self.netlist.latch_positions(), Invariant::default());
+        let (positions, mut shown): (Vec<Option<u32>>, Invariant) =
+            (self.netlist.latch_positions(), Invariant::default());
         let literal = |lit: &Lit| -> String {
             let origin = self.netlist.latches[positions[lit.var()].expect("a latch") as usize].origin;
             format!("{} == {}", self.bit_name(origin), u8::from(!lit.is_negated()))

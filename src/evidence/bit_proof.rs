@@ -76,7 +76,8 @@ impl BitProof {
         self.check_form()?;
         let mut base: Paths = Paths::new(&self.netlist, true, control);
         base.constrain(&[], 0);
-        let vacuous: bool = base.solver.solve_within(&base.unroller.circuit, &[], Some(VACUITY_CONFLICTS))? == Some(false);
+        let vacuous: bool =
+            base.solver.solve_within(&base.unroller.circuit, &[], Some(VACUITY_CONFLICTS))? == Some(false);
         self.lemmas.iter().try_for_each(|lemma| base.prove(lemma, 0, "a lemma does not hold initially"))?;
         for frame in 0..*depth {
             base.prove(&safe, frame, "a bad state is reachable")?;
@@ -103,9 +104,14 @@ impl BitProof {
     fn check_form(&self) -> Outcome<()> {
         let mut is_state: Vec<bool> = self.netlist.latch_positions().iter().map(Option::is_some).collect();
         for (var, gate) in self.netlist.circuit.gates().iter().enumerate() {
-            is_state[var] |= var == 0 || !gate.operands().is_empty() && gate.operands().iter().all(|lit| is_state[lit.var()]);
+            is_state[var] |= var == 0
+                || !gate.operands().is_empty() && gate.operands().iter().all(|lit| is_state[lit.var()]);
         }
-        let pairs_fit: bool = self.induction.distinct.iter().all(|&(first, second)| first < second && second <= self.induction.depth);
+        let pairs_fit: bool = self
+            .induction
+            .distinct
+            .iter()
+            .all(|&(first, second)| first < second && second <= self.induction.depth);
         match pairs_fit && self.lemmas.iter().flatten().all(|lit| is_state[lit.var()]) {
             true => Ok(()),
             false => Err(Stop::Fault("the proof reads an input or a frame that it must not".into())),

@@ -17,11 +17,18 @@ impl Counterexample {
 }
 
 /// Finds the first frame of `trace` in which one of `properties` fails, with all constraints kept so far.
-pub fn replay(system: &System, properties: &[usize], trace: &Trace, control: &Control) -> Outcome<Counterexample> {
+pub fn replay(
+    system: &System,
+    properties: &[usize],
+    trace: &Trace,
+    control: &Control,
+) -> Outcome<Counterexample> {
     let bads = properties.iter().map(|&property| system.properties[property].bad);
-    let simulator: Simulator = Simulator::new(&system.terms, &system.states, bads.clone().chain(system.constraints.iter().copied()));
+    let simulator: Simulator =
+        Simulator::new(&system.terms, &system.states, bads.clone().chain(system.constraints.iter().copied()));
     let slot = |term| simulator.tape.slot(term).expect("it is watched") as usize;
-    let (bads, constraints): (Vec<usize>, Vec<usize>) = (bads.map(slot).collect(), system.constraints.iter().copied().map(slot).collect());
+    let (bads, constraints): (Vec<usize>, Vec<usize>) =
+        (bads.map(slot).collect(), system.constraints.iter().copied().map(slot).collect());
     let outcome = simulator.play(&system.terms, &system.states, trace, |frame, tape| {
         let words: &[u64] = tape.words();
         if let Some(broken) = constraints.iter().position(|&slot| words[slot] == 0) {
@@ -32,7 +39,8 @@ pub fn replay(system: &System, properties: &[usize], trace: &Trace, control: &Co
             None => control.checkpoint().err().map(Err),
         }
     });
-    let (property, frame): (usize, u64) = outcome.unwrap_or_else(|| Err(Stop::Fault("the trace reaches no bad state".into())))?;
+    let (property, frame): (usize, u64) =
+        outcome.unwrap_or_else(|| Err(Stop::Fault("the trace reaches no bad state".into())))?;
     let mut trace: Trace = trace.clone();
     trace.frames = frame + 1;
     Ok(Counterexample { property, trace })

@@ -18,7 +18,7 @@ fn counter(target: u64) -> Arc<System> {
 
 fn problem(target: u64) -> Problem {
     let system = counter(target);
-    Problem::new(&system, &[system.properties[0].bad]).prepare(false).unwrap()
+    Problem::new(&system, &[system.properties[0].bad]).prepare(false)
 }
 
 fn fault<T>(outcome: Outcome<T>) -> String {
@@ -33,7 +33,12 @@ fn replay_accepts_only_traces_that_reach_a_bad_state_legally() {
     let run = |target: u64, choices: &[u64]| {
         let system = counter(target);
         let frames = choices.iter().map(|&go| vec![Bv::new(1, go).into()]).collect();
-        replay(&system, &[0], &Trace::stored(TermMap::default(), system.inputs.clone(), frames), &Control::default())
+        replay(
+            &system,
+            &[0],
+            &Trace::stored(TermMap::default(), system.inputs.clone(), frames),
+            &Control::default(),
+        )
     };
     assert_eq!(run(4, &[1, 0, 1, 0, 0]).map(|found| found.depth()), Ok(3));
     assert_eq!(fault(run(4, &[1, 0, 0])), "the trace reaches no bad state");
@@ -42,15 +47,24 @@ fn replay_accepts_only_traces_that_reach_a_bad_state_legally() {
 
 #[test]
 fn a_bit_proof_must_start_hold_and_exclude() {
-    let check = |target: u64, clauses: &dyn Fn(&Netlist) -> Vec<Vec<crate::circuit::Lit>>, depth: usize, exhaustive: bool| {
+    let check = |target: u64,
+                 clauses: &dyn Fn(&Netlist) -> Vec<Vec<crate::circuit::Lit>>,
+                 depth: usize,
+                 exhaustive: bool| {
         let netlist = Netlist::new(&problem(target), true, &Control::default()).unwrap();
         let induction = Induction { depth, distinct: Vec::new(), exhaustive };
-        fault(BitProof { lemmas: clauses(&netlist), netlist, induction, shown: Invariant::default() }.check(&Control::default()))
+        fault(
+            BitProof { lemmas: clauses(&netlist), netlist, induction, shown: Invariant::default() }
+                .check(&Control::default()),
+        )
     };
     assert_eq!(check(5, &|n| vec![vec![!n.latches[0].lit]], 0, false), "accepted");
     assert_eq!(check(5, &|n| vec![vec![n.latches[0].lit]], 0, false), "a lemma does not hold initially");
     assert_eq!(check(4, &|n| vec![vec![!n.latches[2].lit]], 0, false), "a lemma is not inductive");
-    assert_eq!(check(4, &|n| vec![vec![!n.latches[0].lit]], 0, false), "the induction does not exclude the bad states");
+    assert_eq!(
+        check(4, &|n| vec![vec![!n.latches[0].lit]], 0, false),
+        "the induction does not exclude the bad states"
+    );
     assert!(check(5, &|n| vec![vec![n.inputs[0].0]], 0, false).contains("reads an input"));
     assert_eq!(check(4, &|_| Vec::new(), 3, false), "a bad state is reachable");
     assert_eq!(check(4, &|_| Vec::new(), 2, true), "a longer loop-free path exists");
@@ -61,11 +75,16 @@ fn a_word_proof_must_start_hold_and_exclude() {
     for encodings in [&[Encoding::BitVector], &[Encoding::Integer]] {
         let check = |target: u64, low: u64, high: u64| {
             let mut problem = problem(target);
-            let (usage, automaton, x) = (Arc::new(Usage::of(&problem)), Automaton::new(&mut problem, None), problem.registers[0].var);
+            let (usage, automaton, x) =
+                (Arc::new(Usage::of(&problem)), Automaton::new(&mut problem, None), problem.registers[0].var);
             let mut terms = problem.terms;
             let (low, high, odd) = (terms.number(4, low), terms.number(4, high), terms.bit(x, 0));
-            let lemmas: Vec<Vec<Term>> = vec![vec![terms.at_most(low, x, false), terms.at_most(x, high, false), terms.not(odd)]];
-            fault(WordProof { terms, automaton, usage, encodings, lemmas, shown: Invariant::default() }.check(&Control::default()))
+            let lemmas: Vec<Vec<Term>> =
+                vec![vec![terms.at_most(low, x, false), terms.at_most(x, high, false), terms.not(odd)]];
+            fault(
+                WordProof { terms, automaton, usage, encodings, lemmas, shown: Invariant::default() }
+                    .check(&Control::default()),
+            )
         };
         assert_eq!(check(8, 0, 6), "accepted");
         assert_eq!(check(8, 2, 6), "a lemma does not hold initially");

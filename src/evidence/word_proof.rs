@@ -63,17 +63,36 @@ impl WordProof {
 
     fn prove_inductive(&mut self, judge: &mut Judge) -> Outcome<()> {
         let registers: TermSet = self.automaton.registers.iter().copied().collect();
-        let reads_input: bool = self.terms.support(self.lemmas.iter().flatten().copied()).iter().any(|var| !registers.contains(var));
+        let reads_input: bool = self
+            .terms
+            .support(self.lemmas.iter().flatten().copied())
+            .iter()
+            .any(|var| !registers.contains(var));
         // The automaton has no edges into harmless locations, so nothing could be checked there.
-        if reads_input || self.automaton.harmless.iter().zip(&self.lemmas).any(|(&harmless, lemmas)| harmless && !lemmas.is_empty()) {
+        if reads_input
+            || self
+                .automaton
+                .harmless
+                .iter()
+                .zip(&self.lemmas)
+                .any(|(&harmless, lemmas)| harmless && !lemmas.is_empty())
+        {
             return Err(Stop::Fault("a lemma reads an input, or stands where it cannot be checked".into()));
         }
         let start: [Term; 2] = self.start();
         judge.prove(&mut self.terms, &start, &self.lemmas[0], "a lemma does not hold initially")?;
         for edge in &self.automaton.edges {
             let mut updates: TermMap<Term> = edge.updates.clone();
-            let after: Vec<Term> = self.lemmas[edge.to].iter().map(|&lemma| self.terms.substitute(lemma, &mut updates)).collect();
-            judge.prove(&mut self.terms, &[&self.lemmas[edge.from][..], &[edge.guard]].concat(), &after, "a lemma is not inductive")?;
+            let after: Vec<Term> = self.lemmas[edge.to]
+                .iter()
+                .map(|&lemma| self.terms.substitute(lemma, &mut updates))
+                .collect();
+            judge.prove(
+                &mut self.terms,
+                &[&self.lemmas[edge.from][..], &[edge.guard]].concat(),
+                &after,
+                "a lemma is not inductive",
+            )?;
         }
         Ok(())
     }
@@ -86,12 +105,18 @@ impl WordProof {
             judge.prove(&mut self.terms, lemmas, &[safe], "the invariant admits a bad state")?;
         }
         let start: [Term; 2] = self.start();
-        Ok(Invariant { vacuous: start[1] != Term::TRUE && !judge.satisfiable(&self.terms, &start)?, ..self.shown.clone() })
+        Ok(Invariant {
+            vacuous: start[1] != Term::TRUE && !judge.satisfiable(&self.terms, &start)?,
+            ..self.shown.clone()
+        })
     }
 }
 
 fn blasted(terms: &Terms, conditions: &[Term], control: &Control) -> Outcome<bool> {
     let (mut circuit, mut blaster): (Circuit, Blaster) = Default::default();
-    let lits: Vec<Lit> = conditions.iter().map(|&term| Ok(blaster.blast(terms, term, &mut circuit, control)?[0])).collect::<Outcome<_>>()?;
+    let lits: Vec<Lit> = conditions
+        .iter()
+        .map(|&term| Ok(blaster.blast(terms, term, &mut circuit, control)?[0]))
+        .collect::<Outcome<_>>()?;
     Cadical::new(control).solve(&circuit, &lits)
 }

@@ -59,7 +59,8 @@ impl<'a> Cursor<'a> {
     /// The next line that is not blank.
     fn text(&mut self) -> Option<Cow<'a, str>> {
         while !self.rest.is_empty() {
-            let end: usize = self.rest.iter().position(|&byte| byte == b'\n' || byte == b'\r').unwrap_or(self.rest.len());
+            let end: usize =
+                self.rest.iter().position(|&byte| byte == b'\n' || byte == b'\r').unwrap_or(self.rest.len());
             let (line, rest): (&[u8], &[u8]) = self.rest.split_at(end);
             self.rest = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or_default();
             self.line += 1;
@@ -86,7 +87,10 @@ impl<'a> Cursor<'a> {
 
     fn literal(&self, literal: u32) -> Parsed<Use> {
         if literal / 2 > self.largest {
-            return error(self.line, format!("literal {literal} exceeds the header's largest variable, {}", self.largest));
+            return error(
+                self.line,
+                format!("literal {literal} exceeds the header's largest variable, {}", self.largest),
+            );
         }
         Ok(Use { literal, line: self.line })
     }
@@ -100,10 +104,16 @@ impl<'a> Cursor<'a> {
         self.binary = header[..3].eq_ignore_ascii_case("aig");
         let mut counts: Vec<u32> = self.numbers(&header[3..], 5..=9, "the counts M I L O A [B C J F]")?;
         counts.resize(9, 0);
-        let [largest, inputs, latches, outputs, gates, bads, constraints, justice, fairness] = counts[..] else { unreachable!() };
+        let [largest, inputs, latches, outputs, gates, bads, constraints, justice, fairness] = counts[..]
+        else {
+            unreachable!()
+        };
         let defined: u64 = u64::from(inputs) + u64::from(latches) + u64::from(gates);
         if largest >= 1 << 31 || inputs > MOST_INPUTS {
-            return error(self.line, format!("at most 2^31 - 1 variables and {MOST_INPUTS} inputs are supported"));
+            return error(
+                self.line,
+                format!("at most 2^31 - 1 variables and {MOST_INPUTS} inputs are supported"),
+            );
         }
         if defined > largest.into() || self.binary && defined != u64::from(largest) {
             return error(self.line, format!("the header's M is {largest}, but I + L + A is {defined}"));
@@ -120,8 +130,10 @@ impl<'a> Cursor<'a> {
             constraints: self.literals(constraints, "a constraint literal")?,
             ..File::default()
         };
-        let sizes: Vec<Vec<u32>> = (0..justice).map(|_| self.row(1..=1, "the size of a justice property")).collect::<Parsed<_>>()?;
-        file.justice = sizes.iter().map(|size| self.literals(size[0], "a justice literal")).collect::<Parsed<_>>()?;
+        let sizes: Vec<Vec<u32>> =
+            (0..justice).map(|_| self.row(1..=1, "the size of a justice property")).collect::<Parsed<_>>()?;
+        file.justice =
+            sizes.iter().map(|size| self.literals(size[0], "a justice literal")).collect::<Parsed<_>>()?;
         file.fairness = self.literals(fairness, "a fairness literal")?;
         file.gates = (1..=gates).map(|i| self.gate(2 * (inputs + latches + i))).collect::<Parsed<_>>()?;
         file.symbols = self.symbols()?;
@@ -152,7 +164,8 @@ impl<'a> Cursor<'a> {
         let Some(last) = self.rest.iter().take(5).position(|byte| byte & 0x80 == 0) else {
             return error(self.line + 1, "the binary gate section is cut short or damaged");
         };
-        let delta: u64 = self.rest[..=last].iter().rev().fold(0, |delta, byte| delta << 7 | u64::from(byte & 0x7f));
+        let delta: u64 =
+            self.rest[..=last].iter().rev().fold(0, |delta, byte| delta << 7 | u64::from(byte & 0x7f));
         self.rest = &self.rest[last + 1..];
         match u64::from(base).checked_sub(delta) {
             Some(literal) => Ok(literal as u32),
@@ -166,7 +179,9 @@ impl<'a> Cursor<'a> {
             let (key, name): (&str, &str) = text.split_once(char::is_whitespace).unwrap_or((&text, ""));
             let kind: char = key.chars().next().unwrap_or(' ').to_ascii_lowercase();
             match key.get(1..).and_then(|position| position.parse().ok()) {
-                Some(position) if "ilobcjf".contains(kind) => drop(symbols.insert((kind, position), name.trim().to_owned())),
+                Some(position) if "ilobcjf".contains(kind) => {
+                    drop(symbols.insert((kind, position), name.trim().to_owned()))
+                }
                 // Some writers start the comment on the line of its `c`.
                 _ if kind == 'c' => break,
                 _ => return error(self.line, format!("expected a symbol or `c`, found {}", quote(&text))),
@@ -193,7 +208,10 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn define(&mut self, own: Use, definition: Definition) -> Parsed<()> {
         if own.literal % 2 == 1 || self.definitions.insert(own.literal / 2, definition).is_some() {
-            return error(own.line, format!("literal {} is negated, constant or already defined", own.literal));
+            return error(
+                own.line,
+                format!("literal {} is negated, constant or already defined", own.literal),
+            );
         }
         Ok(())
     }
@@ -214,13 +232,20 @@ impl Builder<'_> {
                 None => return error(at.line, format!("literal {} is not defined", at.literal)),
                 Some(Definition::Built(_)) => {}
                 Some(Definition::Open(gate)) if leaving => {
-                    let [a, b] = [1, 2].map(|i| self.built(self.file.gates[gate][i].literal).expect("built first"));
+                    let [a, b] =
+                        [1, 2].map(|i| self.built(self.file.gates[gate][i].literal).expect("built first"));
                     self.definitions.insert(var, Definition::Built(self.system.terms.and(a, b)));
                 }
-                Some(Definition::Open(_)) => return error(at.line, format!("literal {} depends on itself", at.literal)),
+                Some(Definition::Open(_)) => {
+                    return error(at.line, format!("literal {} depends on itself", at.literal));
+                }
                 Some(Definition::Gate(gate)) => {
                     self.definitions.insert(var, Definition::Open(gate));
-                    stack.extend([(at, true), (self.file.gates[gate][1], false), (self.file.gates[gate][2], false)]);
+                    stack.extend([
+                        (at, true),
+                        (self.file.gates[gate][1], false),
+                        (self.file.gates[gate][2], false),
+                    ]);
                 }
             }
         }
@@ -233,8 +258,10 @@ impl Builder<'_> {
 }
 
 fn build(file: &File) -> Parsed<Model> {
-    let name = |kind: char, position: usize| -> Option<String> { file.symbols.get(&(kind, position)).cloned() };
-    let label = |kind: char, position: usize| name(kind, position).unwrap_or_else(|| format!("{kind}{position}"));
+    let name =
+        |kind: char, position: usize| -> Option<String> { file.symbols.get(&(kind, position)).cloned() };
+    let label =
+        |kind: char, position: usize| name(kind, position).unwrap_or_else(|| format!("{kind}{position}"));
     let definitions: FxHashMap<u32, Definition> = FxHashMap::from_iter([(0, Definition::Built(Term::FALSE))]);
     let mut builder: Builder = Builder { file, system: System::default(), definitions };
     for (position, &input) in file.inputs.iter().enumerate() {
@@ -244,7 +271,8 @@ fn build(file: &File) -> Parsed<Model> {
     // A word has one init, so only latches that all have a constant reset, or all none, can form one.
     let has_reset = |latch: &Latch| latch.reset.literal != latch.own.literal;
     let kind = |latch: &Latch| (latch.reset.literal < 2 || !has_reset(latch)).then_some(has_reset(latch));
-    let words: Vec<(String, Vec<usize>)> = group(file.latches.iter().enumerate().map(|(i, l)| (label('l', i), kind(l))).collect());
+    let words: Vec<(String, Vec<usize>)> =
+        group(file.latches.iter().enumerate().map(|(i, l)| (label('l', i), kind(l))).collect());
     let mut latches: Vec<BitRef> = vec![BitRef { var: Term::FALSE, bit: 0 }; file.latches.len()];
     for (name, members) in &words {
         let var: Term = builder.system.terms.var(Sort::bits(members.len() as u32), name);
@@ -263,12 +291,14 @@ fn build(file: &File) -> Parsed<Model> {
             let bits: Vec<Term> = builder.terms(members.iter().map(|&member| part(&file.latches[member])))?;
             Ok(Terms::join(&mut builder.system.terms, &bits))
         };
-        let init: Option<Term> = has_reset(&file.latches[members[0]]).then(|| word(|latch| latch.reset)).transpose()?;
+        let init: Option<Term> =
+            has_reset(&file.latches[members[0]]).then(|| word(|latch| latch.reset)).transpose()?;
         let next: Option<Term> = Some(word(|latch| latch.next)?);
         builder.system.states.push(State { var: latches[members[0]].var, init, next });
     }
     if let Err(var) = init_order(&builder.system.terms, &builder.system.states) {
-        let position: usize = latches.iter().position(|latch| latch.var == var).expect("every state is a latch");
+        let position: usize =
+            latches.iter().position(|latch| latch.var == var).expect("every state is a latch");
         return error(file.latches[position].own.line, "this latch's reset depends on itself");
     }
     let outputs: Vec<Term> = builder.terms(file.outputs.iter().copied())?;
@@ -276,8 +306,10 @@ fn build(file: &File) -> Parsed<Model> {
         true => ('o', outputs.clone()),
         false => ('b', builder.terms(file.bads.iter().copied())?),
     };
-    builder.system.wires = outputs.into_iter().enumerate().filter_map(|(i, output)| Some((name('o', i)?, output))).collect();
-    builder.system.properties = bads.into_iter().enumerate().map(|(i, bad)| Property { name: name(kind, i), bad }).collect();
+    builder.system.wires =
+        outputs.into_iter().enumerate().filter_map(|(i, output)| Some((name('o', i)?, output))).collect();
+    builder.system.properties =
+        bads.into_iter().enumerate().map(|(i, bad)| Property { name: name(kind, i), bad }).collect();
     builder.system.constraints = builder.terms(file.constraints.iter().copied())?;
     builder.system.fairness = builder.terms(file.fairness.iter().copied())?;
     for (position, literals) in file.justice.iter().enumerate() {

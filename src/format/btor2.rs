@@ -29,14 +29,21 @@ pub(super) struct Reader<'a> {
 }
 
 pub(super) fn parse(text: &str) -> Result<System, ParseError> {
-    let mut reader: Reader =
-        Reader { system: System::default(), entries: FxHashMap::default(), states: TermMap::default(), words: "".split_whitespace() };
+    let mut reader: Reader = Reader {
+        system: System::default(),
+        entries: FxHashMap::default(),
+        states: TermMap::default(),
+        words: "".split_whitespace(),
+    };
     for (line, content) in (1..).zip(lines(text)) {
         reader.words = content.split_whitespace();
         reader.line(line).map_err(|message| ParseError { line, message })?;
     }
     if let Err(state) = init_order(&reader.system.terms, &reader.system.states) {
-        return Err(ParseError { line: reader.states[&state].1, message: "this init depends on itself".into() });
+        return Err(ParseError {
+            line: reader.states[&state].1,
+            message: "this init depends on itself".into(),
+        });
     }
     Ok(reader.system)
 }
@@ -51,7 +58,11 @@ pub(super) fn describe(sort: Sort) -> String {
 impl<'a> Reader<'a> {
     fn line(&mut self, line: usize) -> Parsed<()> {
         let Some(first) = self.optional_word() else { return Ok(()) };
-        let id: u64 = first.parse().ok().filter(|&id| id > 0).ok_or_else(|| format!("expected a line id, found {}", quote(first)))?;
+        let id: u64 = first
+            .parse()
+            .ok()
+            .filter(|&id| id > 0)
+            .ok_or_else(|| format!("expected a line id, found {}", quote(first)))?;
         if self.entries.contains_key(&id) {
             return Err(format!("id {id} is already defined"));
         }
@@ -61,7 +72,9 @@ impl<'a> Reader<'a> {
             "input" | "state" => Entry::Term(self.declare_variable(keyword == "state")?),
             "const" | "constd" | "consth" | "zero" | "one" | "ones" => Entry::Term(self.constant(&keyword)?),
             "init" | "next" => self.bind(&keyword, line).map(|()| Entry::Statement)?,
-            "bad" | "constraint" | "fair" | "justice" | "output" => self.statement(&keyword).map(|()| Entry::Statement)?,
+            "bad" | "constraint" | "fair" | "justice" | "output" => {
+                self.statement(&keyword).map(|()| Entry::Statement)?
+            }
             _ => Entry::Term(btor2_operators::apply(self, &keyword)?),
         };
         if let (Some(name), Entry::Term(term)) = (self.optional_word(), entry) {
@@ -93,7 +106,8 @@ impl<'a> Reader<'a> {
 
     /// The next word of a line's fixed part, where a comment may follow without a blank.
     fn word(&mut self, what: &str) -> Parsed<&'a str> {
-        let word: &str = self.optional_word().ok_or_else(|| format!("the line ends where {what} should be"))?;
+        let word: &str =
+            self.optional_word().ok_or_else(|| format!("the line ends where {what} should be"))?;
         Ok(word.split_once(';').map_or(word, |(word, _)| {
             self.words = "".split_whitespace();
             word
@@ -102,7 +116,11 @@ impl<'a> Reader<'a> {
 
     fn keyword(&mut self, what: &str) -> Parsed<Cow<'a, str>> {
         let word: &str = self.word(what)?;
-        Ok(if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() })
+        Ok(if word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            word.to_ascii_lowercase().into()
+        } else {
+            word.into()
+        })
     }
 
     pub fn number<N: std::str::FromStr>(&mut self, what: &str) -> Parsed<N> {
@@ -121,14 +139,20 @@ impl<'a> Reader<'a> {
 
     fn bit_sort(&mut self) -> Parsed<u32> {
         let sort: Sort = self.sort()?;
-        if sort.is_array() { Err("expected a bit-vector sort, found an array sort".into()) } else { Ok(sort.width) }
+        if sort.is_array() {
+            Err("expected a bit-vector sort, found an array sort".into())
+        } else {
+            Ok(sort.width)
+        }
     }
 
     pub fn operand(&mut self) -> Parsed<Term> {
         let id: i64 = self.number("an operand id")?;
         match self.entries.get(&id.unsigned_abs()) {
             Some(&Entry::Term(term)) if id > 0 => Ok(term),
-            Some(&Entry::Term(term)) if self.system.terms[term].sort.is_array() => Err("an array cannot be negated".into()),
+            Some(&Entry::Term(term)) if self.system.terms[term].sort.is_array() => {
+                Err("an array cannot be negated".into())
+            }
             Some(&Entry::Term(term)) => Ok(self.system.terms.not(term)),
             Some(_) => Err(format!("id {} has no value", id.unsigned_abs())),
             None => Err(format!("id {} is not defined", id.unsigned_abs())),
@@ -142,7 +166,11 @@ impl<'a> Reader<'a> {
 
     pub fn expect(&self, term: Term, expected: Sort, what: &str) -> Parsed<Term> {
         let found: Sort = self.system.terms[term].sort;
-        if found == expected { Ok(term) } else { Err(format!("{what} is {}, but must be {}", describe(found), describe(expected))) }
+        if found == expected {
+            Ok(term)
+        } else {
+            Err(format!("{what} is {}, but must be {}", describe(found), describe(expected)))
+        }
     }
 
     fn declare_sort(&mut self) -> Parsed<Sort> {
@@ -187,7 +215,11 @@ impl<'a> Reader<'a> {
             .filter(|_| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
             .ok_or_else(|| format!("{} is not a number in base {radix}", quote(word)))?;
         if radix == 2 && digits.len() != width as usize {
-            return Err(format!("{} has {} digits, but the sort has {width} bits", quote(word), digits.len()));
+            return Err(format!(
+                "{} has {} digits, but the sort has {width} bits",
+                quote(word),
+                digits.len()
+            ));
         }
         let integer: BigInt = if negative { -BigInt::from(magnitude) } else { magnitude.into() };
         let value: Bv = Bv::from_int(width, &integer);
@@ -201,7 +233,8 @@ impl<'a> Reader<'a> {
             value = self.system.terms.fill(sort, value);
         }
         self.expect(value, sort, "the value")?;
-        let (position, init_line) = self.states.get_mut(&var).ok_or_else(|| format!("`{keyword}` needs a state"))?;
+        let (position, init_line) =
+            self.states.get_mut(&var).ok_or_else(|| format!("`{keyword}` needs a state"))?;
         let state: &mut State = &mut self.system.states[*position];
         let slot: &mut Option<Term> = if keyword == "init" {
             *init_line = line;
@@ -209,14 +242,19 @@ impl<'a> Reader<'a> {
         } else {
             &mut state.next
         };
-        if slot.replace(value).is_some() { Err(format!("the state already has a `{keyword}`")) } else { Ok(()) }
+        if slot.replace(value).is_some() {
+            Err(format!("the state already has a `{keyword}`"))
+        } else {
+            Ok(())
+        }
     }
 
     fn statement(&mut self, keyword: &str) -> Parsed<()> {
         let count: u64 = if keyword == "justice" { self.number("the number of conditions")? } else { 1 };
         let operand = |_| if keyword == "output" { self.operand() } else { self.operand_of(Sort::bits(1)) };
         let conditions: Vec<Term> = (0..count).map(operand).collect::<Parsed<_>>()?;
-        let name: Option<String> = self.words.clone().next().filter(|word| !word.starts_with(';')).map(str::to_owned);
+        let name: Option<String> =
+            self.words.clone().next().filter(|word| !word.starts_with(';')).map(str::to_owned);
         match keyword {
             "bad" => self.system.properties.push(Property { name, bad: conditions[0] }),
             "constraint" => self.system.constraints.extend(conditions),

@@ -10,7 +10,8 @@ type Binary = fn(&mut Terms, Term, Term) -> Term;
 /// Reads the rest of an operator line, up to its symbol.
 pub(super) fn apply(reader: &mut Reader, keyword: &str) -> Parsed<Term> {
     let special: bool = matches!(keyword, "uext" | "sext" | "slice" | "concat" | "ite" | "read" | "write");
-    let (core, unary, binary): (Option<Op>, Option<Unary>, Option<Binary>) = (core(keyword), unary(keyword), binary(keyword));
+    let (core, unary, binary): (Option<Op>, Option<Unary>, Option<Binary>) =
+        (core(keyword), unary(keyword), binary(keyword));
     if !special && core.is_none() && unary.is_none() && binary.is_none() {
         return Err(format!("unknown operator {}", quote(keyword)));
     }
@@ -53,7 +54,8 @@ pub(super) fn apply(reader: &mut Reader, keyword: &str) -> Parsed<Term> {
             reader.system.terms.read(a, index)
         }
         "write" => {
-            let (index, cell) = (reader.operand_of(Sort::bits(first.index))?, reader.operand_of(Sort::bits(first.width))?);
+            let (index, cell) =
+                (reader.operand_of(Sort::bits(first.index))?, reader.operand_of(Sort::bits(first.width))?);
             reader.system.terms.write(a, index, cell)
         }
         _ if let Some(unary) = unary => unary(&mut reader.system.terms, a),

@@ -10,7 +10,14 @@ use crate::system::System;
 use crate::term::{Op, Reading, Term, Terms, deeper};
 
 /// Binary operators, the loosest first. Those of the first level group to the right.
-const LEVELS: [&[&str]; 6] = [&["->", "<->"], &["||"], &["&&"], &["==", "!=", "<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%", "mod"]];
+const LEVELS: [&[&str]; 6] = [
+    &["->", "<->"],
+    &["||"],
+    &["&&"],
+    &["==", "!=", "<=", ">=", "<", ">"],
+    &["+", "-"],
+    &["*", "/", "%", "mod"],
+];
 
 type Parsed<T> = Result<T, String>;
 
@@ -23,11 +30,17 @@ struct Parser<'a> {
 /// Adds one candidate invariant per line to `system`. A `#` starts a comment line.
 pub fn parse_candidates(bytes: &[u8], system: &mut System) -> Result<(), ParseError> {
     let text = String::from_utf8_lossy(bytes);
-    for (number, line) in (1..).zip(lines(text.trim_start_matches('\u{feff}'))).filter(|(_, line)| !matches!(line.trim().chars().next(), None | Some('#'))) {
+    for (number, line) in (1..)
+        .zip(lines(text.trim_start_matches('\u{feff}')))
+        .filter(|(_, line)| !matches!(line.trim().chars().next(), None | Some('#')))
+    {
         let mut parser: Parser = Parser { system, line, rest: line };
         let parsed: Parsed<Term> = parser.whole();
         let column: usize = parser.line[..parser.line.len() - parser.rest.len()].chars().count() + 1;
-        system.hints.push(parsed.map_err(|message| ParseError { line: number, message: format!("column {column}: {message}") })?);
+        system.hints.push(parsed.map_err(|message| ParseError {
+            line: number,
+            message: format!("column {column}: {message}"),
+        })?);
     }
     Ok(())
 }
@@ -48,16 +61,26 @@ fn unsigned(term: Term) -> Reading {
 impl<'a> Parser<'a> {
     fn whole(&mut self) -> Parsed<Term> {
         let value: Reading = self.level(0)?;
-        if self.rest.trim().is_empty() { Ok(truth(&mut self.system.terms, value)) } else { self.unexpected("an operator") }
+        if self.rest.trim().is_empty() {
+            Ok(truth(&mut self.system.terms, value))
+        } else {
+            self.unexpected("an operator")
+        }
     }
 
     fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
-        Err(format!("expected {wanted}, found {}", if self.rest.is_empty() { "the end of the line".into() } else { quote(self.rest) }))
+        Err(format!(
+            "expected {wanted}, found {}",
+            if self.rest.is_empty() { "the end of the line".into() } else { quote(self.rest) }
+        ))
     }
 
     fn take(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        let continues = |rest: &str| token.ends_with(is_name_part) && token != ":" && rest.starts_with(is_name_part) || token.ends_with(['-', '<']) && rest.starts_with(if token == "-" { ">" } else { "->" });
+        let continues = |rest: &str| {
+            token.ends_with(is_name_part) && token != ":" && rest.starts_with(is_name_part)
+                || token.ends_with(['-', '<']) && rest.starts_with(if token == "-" { ">" } else { "->" })
+        };
         self.rest.strip_prefix(token).filter(|rest| !continues(rest)).map(|rest| self.rest = rest).is_some()
     }
 
@@ -78,7 +101,8 @@ impl<'a> Parser<'a> {
     fn apply(&mut self, operator: &str, left: Reading, right: Reading) -> Parsed<Reading> {
         let terms: &mut Terms = &mut self.system.terms;
         let signed: bool = left.signed || right.signed || operator == "-";
-        let [first, second]: [u32; 2] = [left, right].map(|side| terms.width(side.term) + u32::from(signed && !side.signed));
+        let [first, second]: [u32; 2] =
+            [left, right].map(|side| terms.width(side.term) + u32::from(signed && !side.signed));
         let width: u32 = match operator {
             "*" => first + second,
             "+" | "-" | "/" => first.max(second) + 1,
@@ -133,7 +157,9 @@ impl<'a> Parser<'a> {
             let high: Option<BigInt> = self.number();
             let low: Option<BigInt> = if self.take(":") { self.number() } else { high.clone() };
             let width: u32 = self.system.terms.width(value.term);
-            let [Some(high), Some(low)] = [high, low].map(|bit| u32::try_from(bit?).ok().filter(|&bit| bit < width)) else {
+            let [Some(high), Some(low)] =
+                [high, low].map(|bit| u32::try_from(bit?).ok().filter(|&bit| bit < width))
+            else {
                 return Err(format!("expected bit numbers below {width}"));
             };
             value = unsigned(self.system.terms.slice(value.term, low.min(high), high.abs_diff(low) + 1));
@@ -144,10 +170,14 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> Option<BigInt> {
         self.rest = self.rest.trim_start();
-        let (word, rest): (&str, &str) = self.rest.split_at(self.rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(self.rest.len()));
+        let (word, rest): (&str, &str) = self
+            .rest
+            .split_at(self.rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(self.rest.len()));
         let number: BigInt = match word {
             "true" | "false" => BigInt::from(word == "true"),
-            _ => word.strip_prefix("0x").map_or_else(|| word.parse().ok(), |digits| BigInt::parse_bytes(digits.as_bytes(), 16))?,
+            _ => word
+                .strip_prefix("0x")
+                .map_or_else(|| word.parse().ok(), |digits| BigInt::parse_bytes(digits.as_bytes(), 16))?,
         };
         self.rest = rest;
         Some(number)
@@ -155,18 +185,26 @@ impl<'a> Parser<'a> {
 
     /// A name, in double quotes if it has characters that operators use.
     fn signal(&mut self) -> Parsed<Term> {
-        let (name, rest): (&str, &str) = match self.rest.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
-            Some(split) => split,
-            None => self.rest.split_at(self.rest.find(|c: char| !is_name_part(c)).unwrap_or(self.rest.len())),
-        };
+        let (name, rest): (&str, &str) =
+            match self.rest.strip_prefix('"').and_then(|quoted| quoted.split_once('"')) {
+                Some(split) => split,
+                None => {
+                    self.rest.split_at(self.rest.find(|c: char| !is_name_part(c)).unwrap_or(self.rest.len()))
+                }
+            };
         if name.is_empty() {
             return self.unexpected("a name or a number");
         }
-        let signals: Vec<(String, Term)> = self.system.signals().filter(|&(_, term)| !self.system.terms[term].sort.is_array()).collect();
+        let signals: Vec<(String, Term)> =
+            self.system.signals().filter(|&(_, term)| !self.system.terms[term].sort.is_array()).collect();
         let mut matching = signals.iter().filter(|signal| signal.0 == name).map(|signal| signal.1);
         let Some(term) = matching.next() else {
             let nearest = signals.iter().min_by_key(|signal| strsim::levenshtein(&signal.0, name));
-            return Err(format!("no signal is called {}{}", quote(name), nearest.map_or_else(String::new, |near| format!("; the nearest name is {}", quote(&near.0)))));
+            return Err(format!(
+                "no signal is called {}{}",
+                quote(name),
+                nearest.map_or_else(String::new, |near| format!("; the nearest name is {}", quote(&near.0)))
+            ));
         };
         if matching.any(|other| other != term) {
             return Err(format!("several signals are called {}", quote(name)));

@@ -27,16 +27,21 @@ pub(super) fn group(latches: Vec<(String, Option<bool>)>) -> Vec<(String, Vec<us
         Some(((base, latches[position].1?), index))
     };
     let mut families: FxHashMap<(&str, bool), Vec<(usize, usize)>> = FxHashMap::default();
-    for (position, (family, index)) in (0..latches.len()).filter_map(|position| Some((position, key(position)?))) {
+    for (position, (family, index)) in
+        (0..latches.len()).filter_map(|position| Some((position, key(position)?)))
+    {
         families.entry(family).or_default().push((index, position));
     }
     families.retain(|_, members| {
         members.sort_unstable();
-        (2..=WIDEST_WORD).contains(&members.len()) && members.iter().enumerate().all(|(i, member)| member.0 == i)
+        (2..=WIDEST_WORD).contains(&members.len())
+            && members.iter().enumerate().all(|(i, member)| member.0 == i)
     });
     let word = |position: usize| -> Option<(String, Vec<usize>)> {
         match key(position).and_then(|(family, index)| Some((family.0, index, families.get(&family)?))) {
-            Some((base, 0, members)) => Some((base.to_owned(), members.iter().map(|member| member.1).collect())),
+            Some((base, 0, members)) => {
+                Some((base.to_owned(), members.iter().map(|member| member.1).collect()))
+            }
             Some(_) => None,
             None => Some((latches[position].0.clone(), vec![position])),
         }

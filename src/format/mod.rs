@@ -31,7 +31,9 @@ pub struct ParseError {
 pub enum Origin {
     Btor2,
     /// Where each latch lives among the system's states, in file order.
-    Aiger { latches: Vec<BitRef> },
+    Aiger {
+        latches: Vec<BitRef>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +51,9 @@ pub fn parse(bytes: &[u8]) -> Result<Model, ParseError> {
     let magic: Option<Vec<u8>> = bytes.trim_ascii_start().get(..3).map(<[u8]>::to_ascii_lowercase);
     match magic.as_deref() {
         Some(b"aag" | b"aig") => aiger::parse(bytes),
-        _ => Ok(Model { system: btor2::parse(&String::from_utf8_lossy(bytes))?.into(), origin: Origin::Btor2 }),
+        _ => {
+            Ok(Model { system: btor2::parse(&String::from_utf8_lossy(bytes))?.into(), origin: Origin::Btor2 })
+        }
     }
 }
 

@@ -27,7 +27,11 @@ impl MemoryWatch {
             system.refresh_memory();
             system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory) / 4 * 3
         });
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, ProcessRefreshKind::nothing().with_memory());
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[process]),
+            false,
+            ProcessRefreshKind::nothing().with_memory(),
+        );
         let used: u64 = system.process(process).map_or(0, |process| process.memory());
         let growth: u64 = used.saturating_sub(std::mem::replace(&mut self.used, used));
         scheduler.charge_memory(growth);

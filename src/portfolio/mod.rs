@@ -1,10 +1,13 @@
 //! Runs engines side by side and returns the first answer that passes its check.
 
+mod member;
 mod memory;
 mod options;
 mod plan;
+mod refine;
 mod report;
 mod scheduler;
+mod subject;
 
 #[cfg(test)]
 mod tests;
@@ -24,6 +27,7 @@ use crate::evidence::{Invariant, replay};
 use crate::system::{Problem, System};
 use memory::MemoryWatch;
 use scheduler::Scheduler;
+use subject::Subject;
 
 /// Time slices grow with the time spent, between these limits: short ones find easy answers early,
 /// long ones keep caches warm.
@@ -45,7 +49,12 @@ type Finding = Option<(Arc<Problem>, Evidence)>;
 
 impl Run {
     /// Starts a task with a `share` of the cores.
-    fn spawn(&self, name: &str, share: f64, work: impl FnOnce(&Run, &Control) -> Outcome<Finding> + Send + 'static) {
+    fn spawn(
+        &self,
+        name: &str,
+        share: f64,
+        work: impl FnOnce(&Run, &Control) -> Outcome<Finding> + Send + 'static,
+    ) {
         let (run, answers): (Run, Sender<_>) = (self.clone(), self.answers.clone());
         let task = move |control: &Control| -> Outcome<()> {
             if let Some((problem, evidence)) = work(&run, control)? {
@@ -59,9 +68,24 @@ impl Run {
         self.scheduler.spawn(name, share, Box::new(task), Box::new(move || drop(answers.send(None))));
     }
 
+    /// Starts a task whose evidence is about `subject`.
+    fn spawn_on(
+        &self,
+        name: &str,
+        share: f64,
+        subject: &Subject,
+        solve: impl FnOnce(&Subject, &Run, &Control) -> Outcome<Evidence> + Send + 'static,
+    ) {
+        let subject: Subject = subject.clone();
+        self.spawn(name, share, move |run, control| subject.found(solve(&subject, run, control)?));
+    }
+
     fn verify(&self, problem: &Problem, evidence: Evidence, control: &Control) -> Outcome<Verdict> {
         match evidence {
-            Evidence::Unsafe(trace) => replay(&self.system, &self.properties, &problem.trace_back(trace), control).map(Verdict::Unsafe),
+            Evidence::Unsafe(trace) => {
+                replay(&self.system, &self.properties, &problem.trace_back(trace), control)
+                    .map(Verdict::Unsafe)
+            }
             Evidence::Safe(mut proof) => {
                 let mut invariant: Invariant = proof.check(control)?;
                 problem.facts.iter().for_each(|&fact| invariant.add(|| problem.terms.text(fact)));
@@ -74,16 +98,33 @@ impl Run {
 /// Decides whether any of the system's `properties` can fail.
 ///
 /// `watch` is called every few milliseconds with the state of the engines. It stops the run by returning a reason.
-pub fn check(system: &Arc<System>, properties: &[usize], options: &Options, mut watch: impl FnMut(&[EngineReport]) -> Option<String>) -> Report {
-    let (started, scheduler): (Instant, Arc<Scheduler>) = (Instant::now(), Scheduler::new(options.jobs.get()));
+pub fn check(
+    system: &Arc<System>,
+    properties: &[usize],
+    options: &Options,
+    mut watch: impl FnMut(&[EngineReport]) -> Option<String>,
+) -> Report {
+    let (started, scheduler): (Instant, Arc<Scheduler>) =
+        (Instant::now(), Scheduler::new(options.jobs.get()));
     let (answers, inbox): (Sender<_>, Receiver<Option<(String, Verdict)>>) = mpsc::channel();
-    let run: Run = Run { system: system.clone(), properties: properties.into(), options: Arc::new(options.clone()), scheduler: scheduler.clone(), answers };
+    let run: Run = Run {
+        system: system.clone(),
+        properties: properties.into(),
+        options: Arc::new(options.clone()),
+        scheduler: scheduler.clone(),
+        answers,
+    };
     plan::start(&run);
     let mut memory: MemoryWatch = MemoryWatch::new(options.memory);
     let (engine, verdict): (Option<String>, Verdict) = loop {
-        let left: Duration = options.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(started.elapsed()));
+        let left: Duration =
+            options.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(started.elapsed()));
         let idle: bool = scheduler.is_idle();
-        let slice: Duration = if idle { Duration::ZERO } else { (started.elapsed() / 16).clamp(SHORTEST_SLICE, LONGEST_SLICE).min(left) };
+        let slice: Duration = if idle {
+            Duration::ZERO
+        } else {
+            (started.elapsed() / 16).clamp(SHORTEST_SLICE, LONGEST_SLICE).min(left)
+        };
         let reason: Option<String> = match inbox.recv_timeout(slice) {
             Ok(Some((engine, verdict))) => break (Some(engine), verdict),
             Ok(None) => continue,
@@ -104,5 +145,11 @@ pub fn check(system: &Arc<System>, properties: &[usize], options: &Options, mut 
 
 /// Why the engines stopped, each reason once.
 fn reasons(engines: &[EngineReport]) -> String {
-    engines.iter().filter_map(|engine| engine.stop.as_ref()).filter(|stop| **stop != Stop::Cancelled).map(Stop::to_string).unique().join("; ")
+    engines
+        .iter()
+        .filter_map(|engine| engine.stop.as_ref())
+        .filter(|stop| **stop != Stop::Cancelled)
+        .map(Stop::to_string)
+        .unique()
+        .join("; ")
 }

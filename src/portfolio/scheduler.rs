@@ -95,7 +95,9 @@ impl Scheduler {
             return;
         }
         let (index, scheduler): (usize, Weak<Scheduler>) = (board.tasks.len(), Arc::downgrade(self));
-        let control: Control = Control::new(Box::new(move || scheduler.upgrade().map_or(Err(Stop::Cancelled), |scheduler| scheduler.wait(index))));
+        let control: Control = Control::new(Box::new(move || {
+            scheduler.upgrade().map_or(Err(Stop::Cancelled), |scheduler| scheduler.wait(index))
+        }));
         let live = board.tasks.iter().filter(|task| !task.finished);
         let progress: f64 = live.map(|task| task.progress).min_by(f64::total_cmp).unwrap_or(0.0);
         board.tasks.push(Task {
@@ -120,23 +122,35 @@ impl Scheduler {
     fn dispatch(self: &Arc<Scheduler>, board: &mut Board) {
         for _ in board.tasks.iter().filter(|task| task.running.is_some()).count()..self.cores {
             let waiting = board.tasks.iter_mut().enumerate().filter(|(_, task)| task.is_waiting());
-            let Some((index, task)) = waiting.min_by(|a, b| a.1.progress.total_cmp(&b.1.progress)) else { return };
+            let Some((index, task)) = waiting.min_by(|a, b| a.1.progress.total_cmp(&b.1.progress)) else {
+                return;
+            };
             task.running = Some(Instant::now());
             task.control.set_interrupted(false);
             task.wake.notify_one();
             if let Some((work, done)) = task.work.take() {
                 let (scheduler, control): (Arc<Scheduler>, Control) = (self.clone(), task.control.clone());
-                let thread = std::thread::Builder::new().name(task.name.clone()).stack_size(STACK_BYTES).spawn(move || {
-                    let result: Outcome<()> = catch_unwind(AssertUnwindSafe(|| work(&control))).unwrap_or_else(|panic| {
-                        let text: Option<&str> = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                        Err(Stop::Fault(text.unwrap_or("it panicked").into()))
+                let thread = std::thread::Builder::new()
+                    .name(task.name.clone())
+                    .stack_size(STACK_BYTES)
+                    .spawn(move || {
+                        let result: Outcome<()> = catch_unwind(AssertUnwindSafe(|| work(&control)))
+                            .unwrap_or_else(|panic| {
+                                let text: Option<&str> = panic
+                                    .downcast_ref::<String>()
+                                    .map(String::as_str)
+                                    .or(panic.downcast_ref::<&str>().copied());
+                                Err(Stop::Fault(text.unwrap_or("it panicked").into()))
+                            });
+                        scheduler.finish(index, result.err());
+                        done();
                     });
-                    scheduler.finish(index, result.err());
-                    done();
-                });
                 match thread {
                     Ok(thread) => task.thread = Some(thread),
-                    Err(error) => (task.running, task.finished, task.stop) = (None, true, Some(Stop::GaveUp(format!("no thread: {error}")))),
+                    Err(error) => {
+                        (task.running, task.finished, task.stop) =
+                            (None, true, Some(Stop::GaveUp(format!("no thread: {error}"))))
+                    }
                 }
             }
         }
@@ -157,7 +171,9 @@ impl Scheduler {
         task.running = None;
         let wake: Arc<Condvar> = task.wake.clone();
         self.dispatch(&mut board);
-        let board = wake.wait_while(board, |board| board.tasks[index].is_waiting()).expect("the board is never poisoned");
+        let board = wake
+            .wait_while(board, |board| board.tasks[index].is_waiting())
+            .expect("the board is never poisoned");
         if board.tasks[index].stop.is_some() { Err(Stop::Cancelled) } else { Ok(()) }
     }
 
@@ -165,8 +181,17 @@ impl Scheduler {
     pub fn rotate(&self) {
         let mut board: MutexGuard<Board> = self.board();
         board.tasks.iter_mut().for_each(Task::book_time);
-        let behind: Option<f64> = board.tasks.iter().filter(|task| task.is_waiting()).map(|task| task.progress).min_by(f64::total_cmp);
-        for task in board.tasks.iter().filter(|task| task.running.is_some() && behind.is_some_and(|behind| behind < task.progress)) {
+        let behind: Option<f64> = board
+            .tasks
+            .iter()
+            .filter(|task| task.is_waiting())
+            .map(|task| task.progress)
+            .min_by(f64::total_cmp);
+        for task in board
+            .tasks
+            .iter()
+            .filter(|task| task.running.is_some() && behind.is_some_and(|behind| behind < task.progress))
+        {
             task.control.set_interrupted(true);
         }
     }
@@ -174,7 +199,8 @@ impl Scheduler {
     /// Lets a task finish quickly, and returns its name.
     pub fn favour(&self, control: &Control) -> String {
         let mut board: MutexGuard<Board> = self.board();
-        let task: &mut Task = board.tasks.iter_mut().find(|task| task.control.is(control)).expect("it is running");
+        let task: &mut Task =
+            board.tasks.iter_mut().find(|task| task.control.is(control)).expect("it is running");
         task.share = FAVOURED_SHARE;
         task.name.clone()
     }
@@ -182,18 +208,31 @@ impl Scheduler {
     /// Cancels the tasks with this name, unless they already have an answer to check.
     pub fn cancel(&self, name: &str) {
         let mut board: MutexGuard<Board> = self.board();
-        board.tasks.iter_mut().filter(|task| task.name == name && task.share < FAVOURED_SHARE).for_each(|task| task.cancel(Stop::Cancelled));
+        board
+            .tasks
+            .iter_mut()
+            .filter(|task| task.name == name && task.share < FAVOURED_SHARE)
+            .for_each(|task| task.cancel(Stop::Cancelled));
     }
 
     /// Books the growth of the process to the tasks that are running.
     pub fn charge_memory(&self, bytes: u64) {
-        self.board().tasks.iter_mut().filter(|task| task.running.is_some()).for_each(|task| task.memory += bytes);
+        self.board()
+            .tasks
+            .iter_mut()
+            .filter(|task| task.running.is_some())
+            .for_each(|task| task.memory += bytes);
     }
 
     pub fn drop_hungriest(&self) {
         let mut board: MutexGuard<Board> = self.board();
         let winding_down: bool = board.tasks.iter().any(|task| task.stop.is_some() && !task.finished);
-        if let Some(task) = board.tasks.iter_mut().filter(|task| !task.finished && !winding_down).max_by_key(|task| task.memory) {
+        if let Some(task) = board
+            .tasks
+            .iter_mut()
+            .filter(|task| !task.finished && !winding_down)
+            .max_by_key(|task| task.memory)
+        {
             task.cancel(Stop::GaveUp("memory limit reached".into()));
         }
     }
@@ -205,7 +244,13 @@ impl Scheduler {
     pub fn reports(&self) -> Vec<EngineReport> {
         let report = |task: &mut Task| -> EngineReport {
             task.book_time();
-            EngineReport { name: task.name.clone(), time: task.used, running: !task.finished, stop: task.stop.clone(), control: task.control.clone() }
+            EngineReport {
+                name: task.name.clone(),
+                time: task.used,
+                running: !task.finished,
+                stop: task.stop.clone(),
+                control: task.control.clone(),
+            }
         };
         self.board().tasks.iter_mut().map(report).collect()
     }
@@ -215,7 +260,8 @@ impl Scheduler {
         let mut board: MutexGuard<Board> = self.board();
         board.closed = true;
         board.tasks.iter_mut().for_each(|task| task.cancel(Stop::Cancelled));
-        let threads: Vec<JoinHandle<()>> = board.tasks.iter_mut().filter_map(|task| task.thread.take()).collect();
+        let threads: Vec<JoinHandle<()>> =
+            board.tasks.iter_mut().filter_map(|task| task.thread.take()).collect();
         drop(board);
         threads.into_iter().filter(|_| join).for_each(|thread| thread.join().expect("panics are caught"));
     }

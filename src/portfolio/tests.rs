@@ -4,7 +4,7 @@ use super::*;
 use crate::engine::car::Direction;
 use crate::engine::pdr::{Mode, Simulation};
 use crate::solver::Encoding;
-use crate::system::random;
+use crate::system::{Abstraction, random};
 
 /// `POLYCUBE_TEST_SCALE` multiplies the number of systems, for longer runs.
 fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
@@ -12,13 +12,20 @@ fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
     let (mut verdicts, mut undecided) = (Vec::new(), Vec::new());
     for seed in seeds.start * scale..seeds.end * scale {
         let system = Arc::new(random::system(seed));
-        let (shortest, all) = (random::shortest_counterexample(&system), (0..system.properties.len()).collect_vec());
-        let options = Options { preprocess: seed % 3 != 0, seed, timeout: Some(Duration::from_secs(120)), ..options.clone() };
+        let (shortest, all) =
+            (random::shortest_counterexample(&system), (0..system.properties.len()).collect_vec());
+        let options = Options {
+            preprocess: seed % 3 != 0,
+            seed,
+            timeout: Some(Duration::from_secs(120)),
+            ..options.clone()
+        };
         let report = check(&system, &all, &options, |_| None);
         assert_eq!(report.faults().collect_vec(), [], "seed {seed}, {options:?}");
         match (&report.verdict, shortest) {
             (Verdict::Safe(_), None) => {}
-            (Verdict::Unsafe(found), Some(depth)) if found.depth() == depth || options.engine != Engine::Bmc => {}
+            (Verdict::Unsafe(found), Some(depth))
+                if found.depth() == depth || options.engine != Engine::Bmc => {}
             (Verdict::Unknown(_), None) if matches!(options.engine, Engine::Bmc | Engine::Sim) => {}
             (Verdict::Unknown(reason), _) => undecided.push(format!("{seed}: {reason}")),
             _ => panic!("seed {seed}: {} against {shortest:?}, {options:?}", report.verdict.name()),
@@ -26,16 +33,36 @@ fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
         verdicts.push(shortest.is_some());
     }
     // Z3 may give up on products of integers, and simulation may miss a bug.
-    let may_give_up = options.encoding == Some(Encoding::Integer) || matches!(options.engine, Engine::Sim | Engine::Cfa);
-    assert!(undecided.len() <= if may_give_up { verdicts.len() / 20 } else { 0 }, "{undecided:?}, {options:?}");
+    let may_give_up =
+        options.encoding == Some(Encoding::Integer) || matches!(options.engine, Engine::Sim | Engine::Cfa);
+    assert!(
+        undecided.len() <= if may_give_up { verdicts.len() / 20 } else { 0 },
+        "{undecided:?}, {options:?}"
+    );
     assert!(verdicts.contains(&true) && verdicts.contains(&false));
 }
 
 fn every_mode_and_simulation(solver: Solver, encoding: Option<Encoding>, systems: u64) {
-    let simulations = [None, Some(Simulation::Ternary), Some(Simulation::Interval), Some(Simulation::Hybrid), Some(Simulation::None)];
-    for (round, (mode, simulation)) in (0..).zip(iproduct!([Mode::Cube, Mode::Polytope, Mode::Hybrid], simulations)) {
+    let simulations = [
+        None,
+        Some(Simulation::Ternary),
+        Some(Simulation::Interval),
+        Some(Simulation::Hybrid),
+        Some(Simulation::None),
+    ];
+    for (round, (mode, simulation)) in
+        (0..).zip(iproduct!([Mode::Cube, Mode::Polytope, Mode::Hybrid], simulations))
+    {
         let cube_probability = (mode == Mode::Hybrid).then_some(0.5);
-        let options = Options { engine: Engine::Pdr, mode, simulation, cube_probability, solver: Some(solver), encoding, ..Options::default() };
+        let options = Options {
+            engine: Engine::Pdr,
+            mode,
+            simulation,
+            cube_probability,
+            solver: Some(solver),
+            encoding,
+            ..Options::default()
+        };
         agrees_with_explicit_search(options, round * systems..(round + 1) * systems);
     }
 }
@@ -71,7 +98,10 @@ fn car_in_both_directions() {
 
 #[test]
 fn bmc_finds_shortest_counterexamples() {
-    agrees_with_explicit_search(Options { engine: Engine::Bmc, depth: Some(40), ..Options::default() }, 0..400);
+    agrees_with_explicit_search(
+        Options { engine: Engine::Bmc, depth: Some(40), ..Options::default() },
+        0..400,
+    );
 }
 
 #[test]
@@ -81,12 +111,103 @@ fn k_induction() {
 
 #[test]
 fn simulation() {
-    agrees_with_explicit_search(Options { engine: Engine::Sim, depth: Some(20), ..Options::default() }, 0..60);
+    agrees_with_explicit_search(
+        Options { engine: Engine::Sim, depth: Some(20), ..Options::default() },
+        0..60,
+    );
 }
 
 #[test]
 fn the_default_on_one_core_and_on_sixteen() {
     for jobs in [1, 16] {
-        agrees_with_explicit_search(Options { jobs: jobs.try_into().unwrap(), ..Options::default() }, 1000..1200);
+        agrees_with_explicit_search(
+            Options { jobs: jobs.try_into().unwrap(), ..Options::default() },
+            1000..1200,
+        );
     }
+}
+
+/// Checks the evidence as a run would, and says whether it is a counterexample.
+fn is_unsafe(system: &System, finding: Finding) -> bool {
+    let (problem, evidence) = finding.unwrap();
+    match evidence {
+        Evidence::Unsafe(trace) => {
+            replay(system, &[0], &problem.trace_back(trace), &Control::default()).map(|_| true).unwrap()
+        }
+        Evidence::Safe(mut proof) => proof.check(&Control::default()).map(|_| false).unwrap(),
+    }
+}
+
+#[test]
+fn abstracted_operators_and_memories() {
+    let (control, mut verdicts, mut cut_short) = (Control::default(), Vec::new(), 0);
+    for seed in 0..1200 {
+        let mut system = if seed % 2 == 0 { random::memory(seed) } else { random::system(seed) };
+        system.properties.truncate(1);
+        let options = Options {
+            engine: [Engine::Pdr, Engine::Kind][seed as usize / 2 % 2],
+            solver: Some(Solver::Sat),
+            depth: Some(20),
+            ..Options::default()
+        };
+        let (abstraction, rounds) = (
+            Abstraction::new(Problem::new(&system, &[system.properties[0].bad]), 1),
+            std::cell::Cell::new(0),
+        );
+        // Tracking more addresses need not end, so the loop is cut short.
+        let outcome = refine::refine(abstraction, seed % 3 > 0, &control, |subject| {
+            if rounds.replace(rounds.get() + 1) > 6 {
+                Err(Stop::Cancelled)
+            } else {
+                member::chosen_engine(subject, &options, &control)
+            }
+        });
+        cut_short += usize::from(rounds.get() > 7);
+        if let Ok(finding) = outcome {
+            verdicts.push((is_unsafe(&system, finding), rounds.get() > 1));
+            assert_eq!(
+                verdicts.last().unwrap().0,
+                random::shortest_counterexample(&system).is_some(),
+                "seed {seed}"
+            );
+        }
+    }
+    let counts = verdicts.iter().counts();
+    assert!(cut_short < 120 && counts.len() == 4 && counts.values().all(|&count| count >= 20), "{counts:?}");
+}
+
+#[test]
+fn narrowed_data() {
+    let (control, options, mut narrowed) = (Control::default(), Options::default(), 0);
+    for seed in 0..200 {
+        let system = random::data_mover(seed);
+        let expected = random::shortest_counterexample(&system).is_some();
+        let exact = Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(true));
+        narrowed += exact
+            .problem
+            .registers
+            .iter()
+            .filter(|register| exact.problem.terms.width(register.var) == 2)
+            .count();
+        assert_eq!(
+            is_unsafe(
+                &system,
+                exact.found(member::chosen_engine(&exact, &options, &control).unwrap()).unwrap()
+            ),
+            expected,
+            "seed {seed}"
+        );
+        if let Some(least) =
+            refine::with_least_data(&Problem::new(&system, &[system.properties[0].bad]).prepare(false))
+        {
+            let evidence =
+                member::Member::Swarm.solve(&least, &Options { depth: Some(5), ..options.clone() }, &control);
+            assert!(
+                evidence
+                    .map_or(true, |evidence| is_unsafe(&system, least.found(evidence).unwrap()) && expected),
+                "seed {seed}"
+            );
+        }
+    }
+    assert!(narrowed > 100, "{narrowed}");
 }

@@ -11,9 +11,10 @@ use crate::control::{Control, Outcome};
 const CONFLICTS_PER_PAIR: u64 = 1000;
 /// Simulation goes on until this many steps in a row split no class.
 const IDLE_STEPS: usize = 12;
-/// Work allowed per gate, and at least; then nothing is merged, as nothing is proved before the fixed point.
-const TICKS_PER_GATE: u64 = 3000;
-const FEWEST_TICKS: u64 = 20_000_000;
+/// Work allowed per gate, and at least. Past it, only pairs with the same next gate are kept; past twice
+/// that, nothing is merged, as nothing is proved before the fixed point.
+const TICKS_PER_GATE: u64 = 300;
+const FEWEST_TICKS: u64 = 6_000_000;
 
 struct Classes<'a> {
     netlist: &'a Netlist,
@@ -25,16 +26,26 @@ struct Classes<'a> {
 }
 
 pub(super) fn merge_latches(netlist: &Netlist, control: &Control) -> Outcome<Netlist> {
-    let stuck = netlist.latches.iter().enumerate().filter_map(|(position, latch)| Some((position, Lit::constant(latch.init?))));
-    let mut classes: Classes =
-        Classes { netlist, leaders: stuck.collect(), values: vec![0; netlist.circuit.size()], rng: fastrand::Rng::with_seed(1), ticks: 0 };
+    let stuck = netlist
+        .latches
+        .iter()
+        .enumerate()
+        .filter_map(|(position, latch)| Some((position, Lit::constant(latch.init?))));
+    let mut classes: Classes = Classes {
+        netlist,
+        leaders: stuck.collect(),
+        values: vec![0; netlist.circuit.size()],
+        rng: fastrand::Rng::with_seed(1),
+        ticks: 0,
+    };
     for latch in &netlist.latches {
-        classes.values[latch.lit.var()] = latch.init.map_or_else(|| classes.rng.u64(..), |init| u64::from(init).wrapping_neg());
+        classes.values[latch.lit.var()] =
+            latch.init.map_or_else(|| classes.rng.u64(..), |init| u64::from(init).wrapping_neg());
     }
     classes.choose_inputs();
     classes.simulate(control)?;
     let budget: u64 = FEWEST_TICKS + TICKS_PER_GATE * netlist.circuit.size() as u64;
-    while !classes.leaders.is_empty() && classes.ticks < budget {
+    while !classes.leaders.is_empty() && classes.ticks < 2 * budget {
         if classes.is_inductive(budget, control)? {
             return Ok(netlist.merge_latches(&classes.leaders));
         }
@@ -46,8 +57,10 @@ impl Classes<'_> {
     fn choose_inputs(&mut self) {
         for (input, _) in &self.netlist.inputs {
             // Lanes differ in bias, so that some keep a reset or an enable steady for long.
-            let (fair, rare): (u64, u64) = (self.rng.u64(..), self.rng.u64(..) & self.rng.u64(..) & self.rng.u64(..));
-            let steady: u64 = (input.var() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(input.var() as u32);
+            let (fair, rare): (u64, u64) =
+                (self.rng.u64(..), self.rng.u64(..) & self.rng.u64(..) & self.rng.u64(..));
+            let steady: u64 =
+                (input.var() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(input.var() as u32);
             self.values[input.var()] = fair & 0xffff_ffff | (rare ^ steady) & !0xffff_ffff;
         }
     }
@@ -58,12 +71,19 @@ impl Classes<'_> {
         while idle < IDLE_STEPS {
             control.checkpoint()?;
             self.netlist.circuit.simulate(&mut self.values);
-            self.ticks += self.values.len() as u64 / 2;
+            self.ticks += self.values.len() as u64;
             // A lane whose step breaks a constraint stays where it is.
-            let legal: u64 = self.netlist.constraints.iter().fold(u64::MAX, |legal, lit| legal & lit.lanes(&self.values));
-            let step = |latch: &crate::circuit::Latch| latch.next.lanes(&self.values) & legal | latch.lit.lanes(&self.values) & !legal;
+            let legal: u64 =
+                self.netlist.constraints.iter().fold(u64::MAX, |legal, lit| legal & lit.lanes(&self.values));
+            let step = |latch: &crate::circuit::Latch| {
+                latch.next.lanes(&self.values) & legal | latch.lit.lanes(&self.values) & !legal
+            };
             let nexts: Vec<u64> = self.netlist.latches.iter().map(step).collect();
-            self.netlist.latches.iter().zip(nexts).for_each(|(latch, next)| self.values[latch.lit.var()] = next);
+            self.netlist
+                .latches
+                .iter()
+                .zip(nexts)
+                .for_each(|(latch, next)| self.values[latch.lit.var()] = next);
             idle = if self.split(legal) { 0 } else { idle + if legal == 0 { IDLE_STEPS / 2 } else { 1 } };
             self.choose_inputs();
         }
@@ -77,7 +97,8 @@ impl Classes<'_> {
             let own: Lit = self.netlist.latches[*position].lit;
             let difference: u64 = (own.lanes(&self.values) ^ leader.lanes(&self.values)) & lanes;
             if difference != 0 {
-                let first: Lit = *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
+                let first: Lit =
+                    *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
                 *leader = first.flip_if(leader.is_negated());
             }
             leader.var() != own.var()
@@ -98,17 +119,29 @@ impl Classes<'_> {
             prover.assume(image);
         }
         let positions: Vec<Option<u32>> = netlist.latch_positions();
-        let mut inductive: bool = true;
+        let (mut inductive, mut given_up): (bool, Vec<usize>) = (true, Vec::new());
         for &(position, _) in &assumed {
             let Ok(index) = self.leaders.binary_search_by_key(&position, |pair| pair.0) else { continue };
             let leader: Lit = self.leaders[index].1;
-            let next_of_leader: Lit = positions[leader.var()].map_or(leader, |p| netlist.latches[p as usize].next.flip_if(leader.is_negated()));
-            let [a, b]: [Lit; 2] = [netlist.latches[position].next, next_of_leader].map(|lit| copier.copy(&netlist.circuit, lit, &mut prover.circuit));
-            match prover.compare(a, b, CONFLICTS_PER_PAIR, control)? {
+            let next_of_leader: Lit = positions[leader.var()]
+                .map_or(leader, |p| netlist.latches[p as usize].next.flip_if(leader.is_negated()));
+            let [a, b]: [Lit; 2] = [netlist.latches[position].next, next_of_leader]
+                .map(|lit| copier.copy(&netlist.circuit, lit, &mut prover.circuit));
+            let affordable: bool = a == b || self.ticks + prover.ticks() < budget;
+            match if affordable {
+                prover.compare(a, b, CONFLICTS_PER_PAIR, control)?
+            } else {
+                Comparison::Undecided
+            } {
                 Comparison::Equal => continue,
-                Comparison::Undecided => drop(self.leaders.remove(index)),
+                Comparison::Undecided => given_up.push(position),
                 Comparison::Different => {
-                    for lit in netlist.inputs.iter().map(|input| input.0).chain(netlist.latches.iter().map(|latch| latch.lit)) {
+                    for lit in netlist
+                        .inputs
+                        .iter()
+                        .map(|input| input.0)
+                        .chain(netlist.latches.iter().map(|latch| latch.lit))
+                    {
                         self.values[lit.var()] = prover.lanes(copier.get(lit), &mut self.rng);
                     }
                     for &(position, leader) in &assumed {
@@ -118,11 +151,9 @@ impl Classes<'_> {
                 }
             }
             inductive = false;
-            if self.ticks + prover.ticks() > budget {
-                break;
-            }
         }
-        self.ticks += prover.ticks() + 20 * prover.circuit.size() as u64;
+        self.leaders.retain(|pair| given_up.binary_search(&pair.0).is_err());
+        self.ticks += prover.ticks() + 10 * prover.circuit.size() as u64;
         Ok(inductive)
     }
 }

@@ -9,8 +9,10 @@ use crate::control::{Control, Outcome};
 const RANDOM_ROUNDS: usize = 32;
 const CONFLICTS_PER_PAIR: u64 = 100;
 /// The budget starts at so much per gate, and every merge earns more.
-const TICKS_PER_GATE: u64 = 200;
-const TICKS_PER_MERGE: u64 = 30_000;
+const TICKS_PER_GATE: u64 = 150;
+const TICKS_PER_MERGE: u64 = 20_000;
+/// In a large circuit, refuting assignments are collected and simulated together: one per this many gates.
+const GATES_PER_BATCHED: usize = 10_000;
 const FEWEST_TICKS: u64 = 2_000_000;
 
 /// Groups the variables that no simulation so far has told apart, up to negation.
@@ -29,7 +31,9 @@ impl Classes {
         let phases: Vec<u64> = values.clone();
         let mut signatures: Vec<u64> = vec![0; circuit.size()];
         for round in 0..RANDOM_ROUNDS {
-            for (value, _) in values.iter_mut().zip(circuit.gates()).skip(1).filter(|(_, gate)| **gate == Gate::Free) {
+            for (value, _) in
+                values.iter_mut().zip(circuit.gates()).skip(1).filter(|(_, gate)| **gate == Gate::Free)
+            {
                 // Words that are mostly zeros or mostly ones reach the wide comparisons.
                 let sparse: u64 = (0..=round % 4).fold(u64::MAX, |bits, _| bits & rng.u64(..));
                 *value = sparse ^ 0xffff;
@@ -40,9 +44,15 @@ impl Classes {
             }
         }
         let mut first: FxHashMap<u64, Lit> = FxHashMap::default();
-        let leader = |var: usize| first.entry(signatures[var]).or_insert(Lit::of(var).flip_if(phases[var] != 0)).flip_if(phases[var] != 0);
+        let leader = |var: usize| {
+            first
+                .entry(signatures[var])
+                .or_insert(Lit::of(var).flip_if(phases[var] != 0))
+                .flip_if(phases[var] != 0)
+        };
         let leaders: Vec<Lit> = (0..circuit.size()).map(leader).collect();
-        let followers: Vec<u32> = (0..circuit.size()).filter(|&var| leaders[var].var() != var).map(|var| var as u32).collect();
+        let followers: Vec<u32> =
+            (0..circuit.size()).filter(|&var| leaders[var].var() != var).map(|var| var as u32).collect();
         Classes { leaders, followers, values }
     }
 
@@ -53,7 +63,8 @@ impl Classes {
             let (own, leader): (Lit, &mut Lit) = (Lit::of(var as usize), &mut self.leaders[var as usize]);
             let difference: u64 = own.lanes(&self.values) ^ leader.lanes(&self.values);
             if own.var() >= start && difference != 0 {
-                let first: Lit = *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
+                let first: Lit =
+                    *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
                 *leader = first.flip_if(leader.is_negated());
             }
             own.var() >= start && leader.var() != own.var()
@@ -69,10 +80,12 @@ pub(super) fn merge_gates(netlist: &Netlist, control: &Control) -> Outcome<Netli
     // What each gate of the new circuit was merged into, for the gates that hash to it later.
     let mut merged: FxHashMap<usize, Lit> = FxHashMap::default();
     let (mut budget, mut simulated): (u64, u64) = (FEWEST_TICKS + TICKS_PER_GATE * source.size() as u64, 0);
+    let (batch, mut pending): (usize, usize) = ((source.size() / GATES_PER_BATCHED).clamp(1, 32), 0);
     for (var, gate) in source.gates().iter().enumerate().skip(1) {
         let made: Lit = prover.circuit.make(gate.map(|operand| operand.through(&images)));
         let mut image: Lit = merged.get(&made.var()).map_or(made, |target| target.flip_if(made.is_negated()));
-        while *gate != Gate::Free && classes.leaders[var].var() != var && prover.ticks() + simulated < budget {
+        while *gate != Gate::Free && classes.leaders[var].var() != var && prover.ticks() + simulated < budget
+        {
             let target: Lit = classes.leaders[var].through(&images);
             match prover.compare(image, target, CONFLICTS_PER_PAIR, control)? {
                 Comparison::Undecided => break,
@@ -83,10 +96,20 @@ pub(super) fn merge_gates(netlist: &Netlist, control: &Control) -> Outcome<Netli
                     break;
                 }
                 Comparison::Different => {
-                    free.iter().for_each(|&var| classes.values[var] = prover.lanes(images.get(var).copied(), &mut rng));
+                    // Each assignment takes over the lanes from its own share on.
+                    let (shift, earlier): (usize, u64) =
+                        (64 / batch * pending, (1 << (64 / batch * pending)) - 1);
+                    for &var in &free {
+                        classes.values[var] = classes.values[var] & earlier
+                            | prover.lanes(images.get(var).copied(), &mut rng) << shift;
+                    }
+                    (pending, simulated) = ((pending + 1) % batch, simulated + 2 * free.len() as u64);
+                    if pending > 0 {
+                        break;
+                    }
                     source.simulate(&mut classes.values);
                     classes.split(var);
-                    simulated += source.size() as u64 / 2;
+                    simulated += source.size() as u64;
                 }
             }
         }

@@ -47,11 +47,16 @@ impl Cadical {
     /// Defines the cone of `lit`, so that a model gives it its value.
     pub fn encode(&mut self, circuit: &Circuit, lit: Lit) {
         self.vars.resize(circuit.size(), 0);
-        circuit.complete(lit, self, |this, var| this.vars[var] != 0, |this, var| {
-            this.count += 1;
-            this.vars[var] = this.count;
-            circuit.gates()[var].clauses(Lit::of(var), |clause| this.push_clause(clause));
-        });
+        circuit.complete(
+            lit,
+            self,
+            |this, var| this.vars[var] != 0,
+            |this, var| {
+                this.count += 1;
+                this.vars[var] = this.count;
+                circuit.gates()[var].clauses(Lit::of(var), |clause| this.push_clause(clause));
+            },
+        );
     }
 
     pub fn add_clause(&mut self, circuit: &Circuit, clause: &[Lit]) {
@@ -64,7 +69,12 @@ impl Cadical {
     }
 
     /// The answer is none if it takes more than `conflicts` conflicts.
-    pub fn solve_within(&mut self, circuit: &Circuit, assumptions: &[Lit], conflicts: Option<i32>) -> Outcome<Option<bool>> {
+    pub fn solve_within(
+        &mut self,
+        circuit: &Circuit,
+        assumptions: &[Lit],
+        conflicts: Option<i32>,
+    ) -> Outcome<Option<bool>> {
         self.control.checkpoint()?;
         self.control.counters().queries.add(1);
         assumptions.iter().for_each(|&lit| self.encode(circuit, lit));

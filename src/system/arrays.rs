@@ -1,84 +1,109 @@
-//! Expands arrays with small indices into one word per cell.
+//! Arrays as words: one per cell for a small index, or one per tracked address for an abstraction.
 
 use std::rc::Rc;
 
 use super::{Problem, Register};
-use crate::control::{Outcome, give_up};
-use crate::term::{Bv, Node, Op, Sort, Term, TermMap, Terms};
+use crate::term::{Node, Op, Sort, Term, TermMap, Terms};
 
-/// The widest index that is expanded.
-pub const WIDEST_INDEX: u32 = 13;
-
-/// The cells of an array term, or the one word of a bit-vector term.
-type Cells = Rc<[Term]>;
+/// The cells of an expanded array term, or else the one term that replaces it.
+pub(super) type Cells = Rc<[Term]>;
 
 impl Problem {
-    pub(super) fn expand_arrays(&mut self) -> Outcome<()> {
-        let inits = self.registers.iter().filter_map(|register| register.init);
-        let cone: Vec<Term> = self.terms.cone(self.roots().chain(inits));
-        match cone.iter().map(|&term| self.terms[term].sort.index).max() {
-            None | Some(0) => return Ok(()),
-            Some(index) if index > WIDEST_INDEX => {
-                return give_up(format!("an array has a {index}-bit index; at most {WIDEST_INDEX} bits are expanded"));
-            }
-            Some(_) => {}
+    /// Everything in one step and in the inits, operands first.
+    pub(super) fn whole_cone(&self) -> Vec<Term> {
+        self.terms.cone(self.roots().chain(self.registers.iter().filter_map(|register| register.init)))
+    }
+
+    /// The width of the widest array index; 0 if there are no arrays.
+    pub fn widest_index(&self) -> u32 {
+        self.whole_cone().into_iter().map(|term| self.terms[term].sort.index).max().unwrap_or(0)
+    }
+
+    /// Expands the arrays whose index has at most `widest` bits.
+    pub fn expand_arrays(&mut self, widest: u32) {
+        if self.widest_index() == 0 {
+            return;
         }
         let mut images: TermMap<Cells> = TermMap::default();
-        for term in cone {
-            let cells: Cells = expand(&mut self.terms, term, &images);
+        let is_small = |sort: Sort| (1..=widest).contains(&sort.index);
+        for term in self.whole_cone() {
+            let (node @ Node { op, sort, args: [a, b, _] }, terms) = (self.terms[term], &mut self.terms);
+            let cells: Cells = match op {
+                _ if is_small(sort) => {
+                    let addresses: Vec<Term> =
+                        (0..1 << sort.index).map(|address| terms.number(sort.index, address)).collect();
+                    cells_at(terms, term, &addresses, &images)
+                }
+                Op::Read if is_small(terms[a].sort) => {
+                    (0..terms.width(b)).fold(images[&a].clone(), |cells, position| {
+                        let bit: Term = terms.bit(images[&b][0], position);
+                        cells.chunks(2).map(|pair| terms.ite(bit, pair[1], pair[0])).collect()
+                    })
+                }
+                Op::Eq => [same_cells(terms, &images[&a], &images[&b])].into(),
+                Op::Var | Op::Const(_) => [term].into(),
+                _ => [terms.make(node.map(|operand| images[&operand][0]))].into(),
+            };
             images.insert(term, cells);
         }
         let mut rebuilt = |vars: Vec<Term>| -> Vec<(Term, Term)> {
-            let arrays: Vec<Term> = vars.into_iter().filter(|&var| self.terms[var].sort.is_array()).collect();
+            let arrays: Vec<Term> = vars
+                .into_iter()
+                .filter(|&var| is_small(self.terms[var].sort) && images.contains_key(&var))
+                .collect();
             arrays.into_iter().map(|var| (var, assemble(&mut self.terms, var, &images[&var]))).collect()
         };
-        let initial: Vec<(Term, Term)> = rebuilt(self.registers.iter().filter(|r| r.init.is_none()).map(|r| r.var).collect());
+        let initial: Vec<(Term, Term)> =
+            rebuilt(self.registers.iter().filter(|r| r.init.is_none()).map(|r| r.var).collect());
         let free: Vec<(Term, Term)> = rebuilt(self.inputs.clone());
+        self.replace_by_cells(&images);
+        self.record(initial, free);
+        self.restrict();
+    }
 
+    /// `images` covers the whole cone.
+    pub(super) fn replace_by_cells(&mut self, images: &TermMap<Cells>) {
         let split = |r: &Register| -> Vec<Register> {
             let cell = |term: Term, i: usize| -> Term { images[&term][i] };
-            let register = |i| Register { var: cell(r.var, i), init: r.init.map(|t| cell(t, i)), next: cell(r.next, i) };
-            (0..images[&r.var].len()).map(register).collect()
+            let register =
+                |i| Register { var: cell(r.var, i), init: r.init.map(|t| cell(t, i)), next: cell(r.next, i) };
+            (0..images.get(&r.var).map_or(0, |cells| cells.len())).map(register).collect()
         };
         self.registers = self.registers.iter().flat_map(split).collect();
-        self.inputs = self.inputs.iter().flat_map(|input| images[input].iter().copied()).collect();
+        self.inputs = self
+            .inputs
+            .iter()
+            .filter_map(|input| images.get(input))
+            .flat_map(|cells| cells.iter().copied())
+            .collect();
         for root in self.constraints.iter_mut().chain([&mut self.bad]) {
             *root = images[root][0];
         }
-        self.record(initial, free);
-        self.restrict();
-        Ok(())
     }
 }
 
-fn expand(terms: &mut Terms, term: Term, images: &TermMap<Cells>) -> Cells {
-    let node @ Node { op, sort, args: [a, b, c] } = terms[term];
-    let (count, word): (u64, _) = (1 << sort.index, |term: Term| -> Term { images[&term][0] });
-    match op {
-        Op::Var if sort.is_array() => {
-            let name: String = terms.label(term);
-            (0..count).map(|i| terms.var(Sort::bits(sort.width), &format!("{name}[{i}]"))).collect()
+/// What the array `term` holds at each of `addresses`, given the same for its operands.
+pub(super) fn cells_at(terms: &mut Terms, term: Term, addresses: &[Term], images: &TermMap<Cells>) -> Cells {
+    let (Node { op, sort, args: [a, b, c] }, word) = (terms[term], |term: Term| -> Term { images[&term][0] });
+    let cell = |(i, &address): (usize, &Term)| -> Term {
+        match op {
+            Op::Var => {
+                terms.var(Sort::bits(sort.width), &format!("{}[{}]", terms.label(term), terms.text(address)))
+            }
+            Op::Fill => word(a),
+            Op::Ite => terms.ite(word(a), images[&b][i], images[&c][i]),
+            _ => {
+                let hit: Term = terms.eq(word(b), address);
+                terms.ite(hit, word(c), images[&a][i])
+            }
         }
-        Op::Var | Op::Const(_) => [term].into(),
-        Op::Fill => (0..count).map(|_| word(a)).collect(),
-        Op::Ite => images[&b].iter().zip(&*images[&c]).map(|(&x, &y)| terms.ite(word(a), x, y)).collect(),
-        Op::Write => {
-            let update = |(i, &old): (u64, &Term)| -> Term {
-                let hit: Term = terms.equals(word(b), Bv::new(sort.index, i));
-                terms.ite(hit, word(c), old)
-            };
-            (0..count).zip(&*images[&a]).map(update).collect()
-        }
-        Op::Read => (0..terms.width(b)).fold(images[&a].clone(), |cells, position| {
-            let bit: Term = terms.bit(word(b), position);
-            cells.chunks(2).map(|pair| terms.ite(bit, pair[1], pair[0])).collect()
-        }),
-        Op::Eq => {
-            let equal: Vec<Term> = images[&a].iter().zip(&*images[&b]).map(|(&x, &y)| terms.eq(x, y)).collect();
-            [terms.all(equal)].into()
-        }
-        _ => [terms.make(node.map(word))].into(),
-    }
+    };
+    addresses.iter().enumerate().map(cell).collect()
+}
+
+pub(super) fn same_cells(terms: &mut Terms, a: &[Term], b: &[Term]) -> Term {
+    let equal: Vec<Term> = a.iter().zip(b).map(|(&x, &y)| terms.eq(x, y)).collect();
+    terms.all(equal)
 }
 
 /// The array that holds `cells`.

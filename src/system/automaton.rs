@@ -67,18 +67,26 @@ impl Problem {
         let size: usize = self.terms.cone(self.roots()).len();
         let codes = |r: &Register| -> Option<usize> {
             let tree: Vec<Term> = choice_tree(&self.terms, r.var, r.next)?;
-            let count: usize = tree.into_iter().chain(r.init).unique().filter(|&t| self.terms.value(t).is_some()).count();
+            let count: usize =
+                tree.into_iter().chain(r.init).unique().filter(|&t| self.terms.value(t).is_some()).count();
             (r.init.is_some() && count >= 2 && count * size <= MOST_TERMS).then_some(count)
         };
-        let candidates: Vec<(Register, usize)> = self.registers.iter().filter_map(|r| Some((*r, codes(r)?))).collect();
-        let candidates: Vec<(Register, usize)> = candidates.into_iter().sorted_by_key(|c| !c.1).take(64).collect();
+        let candidates: Vec<(Register, usize)> =
+            self.registers.iter().filter_map(|r| Some((*r, codes(r)?))).collect();
+        let candidates: Vec<(Register, usize)> =
+            candidates.into_iter().sorted_by_key(|c| !c.1).take(64).collect();
         let mut reads: TermMap<u64> = candidates.iter().enumerate().map(|(i, c)| (c.0.var, 1 << i)).collect();
         for term in self.terms.missing(self.roots(), &reads) {
-            reads.insert(term, self.terms[term].operands().iter().fold(0, |all, operand| all | reads[operand]));
+            reads.insert(
+                term,
+                self.terms[term].operands().iter().fold(0, |all, operand| all | reads[operand]),
+            );
         }
         let readers = |i: usize| -> usize { self.roots().filter(|root| reads[root] >> i & 1 == 1).count() };
         let steers_itself = |&i: &usize| reads[&candidates[i].0.next] >> i & 1 == 1;
-        let best: usize = (0..candidates.len()).filter(steers_itself).max_by_key(|&i| (readers(i), !candidates[i].0.var.index()))?;
+        let best: usize = (0..candidates.len())
+            .filter(steers_itself)
+            .max_by_key(|&i| (readers(i), !candidates[i].0.var.index()))?;
         Some(candidates[best].0)
     }
 }
@@ -90,14 +98,18 @@ impl Automaton {
         let terms: &mut Terms = &mut problem.terms;
         let constraint: Term = terms.all(problem.constraints.iter().copied());
         let bad: Term = terms.and(constraint, problem.bad);
-        let (var, next): (Term, Term) = counter.map_or((Term::TRUE, Term::TRUE), |counter| (counter.var, counter.next));
+        let (var, next): (Term, Term) =
+            counter.map_or((Term::TRUE, Term::TRUE), |counter| (counter.var, counter.next));
         let mut codes: Vec<Term> = vec![counter.and_then(|counter| counter.init).unwrap_or(Term::TRUE)];
         let (mut locations, mut edges): (Vec<Location>, Vec<Edge>) = (Vec::new(), Vec::new());
         while let Some(&code) = codes.get(locations.len()) {
             let mut here: TermMap<Term> = TermMap::from_iter([(var, code)]);
-            let (next, constraint): (Term, Term) = (terms.substitute(next, &mut here), terms.substitute(constraint, &mut here));
+            let (next, constraint): (Term, Term) =
+                (terms.substitute(next, &mut here), terms.substitute(constraint, &mut here));
             let tree: Vec<Term> = choice_tree(terms, var, next).expect("a choice among constants stays one");
-            for target in tree.iter().copied().filter(|&term| terms.value(term).is_some()).collect::<Vec<Term>>() {
+            for target in
+                tree.iter().copied().filter(|&term| terms.value(term).is_some()).collect::<Vec<Term>>()
+            {
                 let taken: Term = condition_for(terms, &tree, target);
                 let guard: Term = terms.and(taken, constraint);
                 let (guard, mut implied): (Term, TermMap<Term>) = assume(terms, guard);
@@ -113,7 +125,12 @@ impl Automaton {
                 codes.extend((to == codes.len()).then_some(target));
                 edges.push(Edge { from: locations.len(), to, guard, updates });
             }
-            locations.push(Location { code: terms.value(code).expect("a constant").clone(), constraint, bad: terms.substitute(bad, &mut here), live: Vec::new() });
+            locations.push(Location {
+                code: terms.value(code).expect("a constant").clone(),
+                constraint,
+                bad: terms.substitute(bad, &mut here),
+                live: Vec::new(),
+            });
         }
         let mut harmless: Vec<bool> = locations.iter().map(|location| location.bad == Term::FALSE).collect();
         while let Some(edge) = edges.iter().find(|edge| harmless[edge.from] && !harmless[edge.to]) {
@@ -121,7 +138,14 @@ impl Automaton {
         }
         edges.retain(|edge| !harmless[edge.to]);
         let start: Vec<(Term, Term)> = data.iter().filter_map(|r| Some((r.var, r.init?))).collect();
-        let mut automaton: Automaton = Automaton { counter: counter.map(|r| r.var), registers: data.iter().map(|r| r.var).collect(), locations, edges, start, harmless };
+        let mut automaton: Automaton = Automaton {
+            counter: counter.map(|r| r.var),
+            registers: data.iter().map(|r| r.var).collect(),
+            locations,
+            edges,
+            start,
+            harmless,
+        };
         automaton.find_live(terms);
         automaton
     }
@@ -140,7 +164,9 @@ impl Automaton {
             for index in (0..self.locations.len()).rev() {
                 let mut roots: Vec<Term> = vec![self.locations[index].bad];
                 for edge in self.edges.iter().filter(|edge| edge.from == index) {
-                    roots.extend(self.locations[edge.to].live.iter().map(|var| edge.updates[var]).chain([edge.guard]));
+                    roots.extend(
+                        self.locations[edge.to].live.iter().map(|var| edge.updates[var]).chain([edge.guard]),
+                    );
                 }
                 let live: Vec<Term> = read(roots).collect();
                 changed |= live != self.locations[index].live;
@@ -155,8 +181,11 @@ fn condition_for(terms: &mut Terms, tree: &[Term], target: Term) -> Term {
     let mut conditions: TermMap<Term> = TermMap::default();
     for &term in tree {
         let Node { op, args: [choice, then, otherwise], .. } = terms[term];
-        let condition: Term =
-            if op == Op::Ite { terms.ite(choice, conditions[&then], conditions[&otherwise]) } else { Term::of(term == target) };
+        let condition: Term = if op == Op::Ite {
+            terms.ite(choice, conditions[&then], conditions[&otherwise])
+        } else {
+            Term::of(term == target)
+        };
         conditions.insert(term, condition);
     }
     conditions[tree.last().expect("a tree has a root")]
@@ -182,7 +211,8 @@ fn assume(terms: &mut Terms, mut guard: Term) -> (Term, TermMap<Term>) {
         let (choices, plain): (Vec<Term>, Vec<Term>) =
             parts.into_iter().partition(|&part| terms[terms.polarity(part).0].op == Op::And);
         let mut map: TermMap<Term> = truths(terms, &plain);
-        let choices: Vec<Term> = choices.into_iter().map(|choice| terms.substitute(choice, &mut map)).collect();
+        let choices: Vec<Term> =
+            choices.into_iter().map(|choice| terms.substitute(choice, &mut map)).collect();
         guard = terms.all(plain.into_iter().chain(choices));
     }
 }

@@ -3,8 +3,11 @@
 //! A [`System`] is the model as the user wrote it. A [`Problem`] is one safety question about it,
 //! simplified, together with the way back for traces.
 
+mod abstraction;
 mod arrays;
 mod automaton;
+mod concretise;
+mod narrow;
 mod normalise;
 mod problem;
 mod reduce;
@@ -17,6 +20,7 @@ mod usage;
 #[cfg(test)]
 pub(crate) mod random;
 
+pub use abstraction::{Abstraction, Approximation};
 pub use automaton::{Automaton, Edge, Location};
 pub use problem::{Problem, Register};
 pub use simulate::{Simulator, init_order};

@@ -1,20 +1,20 @@
-//! The pipeline from a problem as written to one with words only and constant inits.
+//! The pipeline from a problem as written to one that the engines can take.
 
 use super::{Problem, Register};
-use crate::control::Outcome;
 use crate::term::{Sort, Term, TermMap};
 
 impl Problem {
-    /// Expands arrays and makes inits constant; with `simplify`, also removes what it can.
-    pub fn prepare(mut self, simplify: bool) -> Outcome<Problem> {
+    /// Makes inits constant; with `simplify`, also removes what it can. There must be no arrays left.
+    pub fn prepare(mut self, simplify: bool) -> Problem {
         self.restrict();
-        self.expand_arrays()?;
         self.settle_inits();
         if simplify {
             self.make_functional();
             self.merge_registers();
+            self.absorb_inputs();
+            self.narrow_data(None);
         }
-        Ok(self)
+        self
     }
 
     /// An init that is not constant becomes a constraint on the first frame.
@@ -35,14 +35,19 @@ impl Problem {
     /// Yosys writes "any value" as an init from a free variable that nothing else reads.
     fn forget_arbitrary_inits(&mut self) {
         let mut readers: TermMap<usize> = self.inputs.iter().map(|&input| (input, 0)).collect();
-        let (bare, computed): (Vec<Term>, Vec<Term>) =
-            self.registers.iter().filter_map(|register| register.init).partition(|&init| self.terms.is_var(init));
+        let (bare, computed): (Vec<Term>, Vec<Term>) = self
+            .registers
+            .iter()
+            .filter_map(|register| register.init)
+            .partition(|&init| self.terms.is_var(init));
         for var in self.terms.support(self.roots().chain(computed)).into_iter().chain(bare) {
             readers.entry(var).and_modify(|count| *count += 1);
         }
         let mut free: Vec<(Term, Term)> = Vec::new();
         for register in &mut self.registers {
-            free.extend(register.init.take_if(|init| readers.get(init) == Some(&1)).map(|init| (init, register.var)));
+            free.extend(
+                register.init.take_if(|init| readers.get(init) == Some(&1)).map(|init| (init, register.var)),
+            );
         }
         self.record(Vec::new(), free);
     }

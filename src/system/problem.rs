@@ -36,7 +36,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// Asks whether any of `bads` can hold. Inits and arrays stay as written until [`Problem::prepare`].
+    /// Asks whether any of `bads` can hold. Arrays and inits stay as written.
     pub fn new(system: &System, bads: &[Term]) -> Problem {
         let mut terms: Terms = system.terms.clone();
         terms.rewriting = true;
@@ -98,7 +98,9 @@ impl Problem {
     pub fn state_terms(&self) -> TermSet {
         let mut found: TermSet = self.registers.iter().map(|register| register.var).collect();
         for term in self.terms.cone(self.roots()) {
-            if !self.terms.is_var(term) && self.terms[term].operands().iter().all(|operand| found.contains(operand)) {
+            if !self.terms.is_var(term)
+                && self.terms[term].operands().iter().all(|operand| found.contains(operand))
+            {
                 found.insert(term);
             }
         }
@@ -107,9 +109,18 @@ impl Problem {
 
     /// The constants of the model, their negations and their neighbours, sorted: where bounds tend to lie.
     pub fn thresholds(&self) -> Vec<BigInt> {
-        let cone: Vec<Term> = self.terms.cone(self.roots().chain(self.registers.iter().filter_map(|register| register.init)));
-        let constants = cone.iter().filter_map(|&term| self.terms.value(term)).flat_map(|value| [value.signed(), -value.signed(), value.unsigned()]);
-        constants.chain([BigInt::ZERO]).flat_map(|constant| [&constant - 1, &constant + 1, constant]).sorted().dedup().collect()
+        let cone: Vec<Term> =
+            self.terms.cone(self.roots().chain(self.registers.iter().filter_map(|register| register.init)));
+        let constants = cone
+            .iter()
+            .filter_map(|&term| self.terms.value(term))
+            .flat_map(|value| [value.signed(), -value.signed(), value.unsigned()]);
+        constants
+            .chain([BigInt::ZERO])
+            .flat_map(|constant| [&constant - 1, &constant + 1, constant])
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// Replaces terms everywhere, rewriting on the way.
@@ -124,7 +135,8 @@ impl Problem {
 
     /// Drops what lies outside the cone of influence of the property and the constraints.
     pub(super) fn restrict(&mut self) {
-        let by_var: TermMap<Register> = self.registers.iter().map(|&register| (register.var, register)).collect();
+        let by_var: TermMap<Register> =
+            self.registers.iter().map(|&register| (register.var, register)).collect();
         let links = |var: Term| by_var.get(&var).into_iter().flat_map(|r| r.init.into_iter().chain([r.next]));
         let cone: TermSet = influence(&self.terms, self.constraints.iter().copied().chain([self.bad]), links);
         self.inputs.retain(|input| cone.contains(input));
@@ -136,6 +148,11 @@ impl Problem {
         if !initial.is_empty() || !free.is_empty() {
             self.way_back.push(Arc::new(WayBack { states: self.states(), initial, free }));
         }
+    }
+
+    /// A copy whose traces lead back to this problem, and no further.
+    pub(super) fn without_way_back(&self) -> Problem {
+        Problem { way_back: Vec::new(), ..self.clone() }
     }
 
     /// Turns a trace of this problem into one of the original system.

@@ -24,18 +24,27 @@ fn all_values(sort: Sort) -> Vec<Value> {
 fn canonical(value: Value, sort: Sort) -> Vec<Bv> {
     match value {
         Value::Bv(word) => vec![word],
-        Value::Array(array) => (0..1 << sort.index).map(|index| array.read(&Bv::new(sort.index, index)).clone()).collect(),
+        Value::Array(array) => {
+            (0..1 << sort.index).map(|index| array.read(&Bv::new(sort.index, index)).clone()).collect()
+        }
     }
 }
 
 /// The depth of the shortest counterexample, by breadth-first search.
 pub fn shortest_counterexample(system: &System) -> Option<u64> {
     let System { terms, states, .. } = system;
-    let (bound, free) = (states.iter().filter(|state| state.next.is_some()).collect_vec(), system.free_variables());
+    let (bound, free) =
+        (states.iter().filter(|state| state.next.is_some()).collect_vec(), system.free_variables());
     let roots = states.iter().flat_map(|state| [Some(state.var), state.init, state.next]).flatten();
-    let mut tape = Tape::new(terms, roots.chain(system.constraints.iter().copied()).chain(system.properties.iter().map(|p| p.bad)));
-    let assignments = |vars: &[Term]| vars.iter().map(|&var| all_values(terms[var].sort)).multi_cartesian_product().collect_vec();
-    let (mut frontier, choices) = (assignments(&bound.iter().map(|state| state.var).collect_vec()), assignments(&free));
+    let mut tape = Tape::new(
+        terms,
+        roots.chain(system.constraints.iter().copied()).chain(system.properties.iter().map(|p| p.bad)),
+    );
+    let assignments = |vars: &[Term]| {
+        vars.iter().map(|&var| all_values(terms[var].sort)).multi_cartesian_product().collect_vec()
+    };
+    let (mut frontier, choices) =
+        (assignments(&bound.iter().map(|state| state.var).collect_vec()), assignments(&free));
     let mut seen = FxHashSet::default();
     for depth in 0.. {
         let mut successors = Vec::new();
@@ -44,8 +53,10 @@ pub fn shortest_counterexample(system: &System) -> Option<u64> {
             vars.zip(state.iter().chain(choice)).for_each(|(&var, value)| tape.set(var, value.clone()));
             tape.run();
             let cells = |term: Term| canonical(tape.get(term), terms[term].sort);
-            let starts = || states.iter().all(|state| state.init.is_none_or(|init| cells(init) == cells(state.var)));
-            if system.constraints.iter().all(|&constraint| tape.holds(constraint)) && (depth > 0 || starts()) {
+            let starts =
+                || states.iter().all(|state| state.init.is_none_or(|init| cells(init) == cells(state.var)));
+            if system.constraints.iter().all(|&constraint| tape.holds(constraint)) && (depth > 0 || starts())
+            {
                 if system.properties.iter().any(|property| tape.holds(property.bad)) {
                     return Some(depth);
                 }
@@ -65,7 +76,7 @@ pub fn shortest_counterexample(system: &System) -> Option<u64> {
 /// Takes turns between circuits, programs with a counter, and programs written as a relation.
 pub fn system(seed: u64) -> System {
     let (mut system, mut random) = (System::default(), Generator::new(seed, &[1, 2, 3, 3]));
-    if seed % 2 == 0 {
+    if seed.is_multiple_of(2) {
         random.operators = vec![Op::Add, Op::Add, Op::Sub];
     }
     match seed % 5 {
@@ -73,6 +84,57 @@ pub fn system(seed: u64) -> System {
         3 => program(&mut system, &mut random),
         _ => relation(&mut system, &mut random),
     }
+    system
+}
+
+/// Two 5-bit registers and an input that are only moved and compared, with one constant.
+pub fn data_mover(seed: u64) -> System {
+    let (mut system, mut rng) = (System::default(), fastrand::Rng::with_seed(seed));
+    let (data, flag) = (system.add_input(Sort::bits(5), "data"), system.terms.var(Sort::bits(1), "flag"));
+    let terms = &mut system.terms;
+    let words = [
+        terms.var(Sort::bits(5), "a"),
+        terms.var(Sort::bits(5), "b"),
+        data,
+        terms.constant(value(5, &mut rng)),
+    ];
+    let test = |terms: &mut Terms, rng: &mut fastrand::Rng| {
+        let first = rng.usize(..3);
+        let equal = terms.eq(words[first], words[rng.usize(first + 1..4)]);
+        terms.literal(if rng.u8(..5) == 0 { flag } else { equal }, rng.u8(..3) == 0)
+    };
+    for var in [words[0], words[1]] {
+        let choice = test(terms, &mut rng);
+        let next = Some(terms.ite(choice, words[rng.usize(..4)], words[rng.usize(..4)]));
+        system.states.push(State { var, init: (rng.u8(..4) > 0).then_some(words[3]), next });
+    }
+    system.states.push(State { var: flag, init: Some(Term::FALSE), next: Some(test(terms, &mut rng)) });
+    let tests: Vec<Term> = (0..rng.usize(2..7)).map(|_| test(terms, &mut rng)).collect();
+    system.properties.push(Property { name: None, bad: terms.all(tests) });
+    system
+}
+
+/// A small memory that is written and read at computed addresses.
+pub fn memory(seed: u64) -> System {
+    let (mut system, mut random) = (System::default(), Generator::new(seed, &[2]));
+    random.pool.push(system.add_input(Sort::bits(2), "in"));
+    let terms = &mut system.terms;
+    let (word, cells) = (random.variables(terms, 1)[0], terms.var(Sort { width: 1, index: 2 }, "cells"));
+    let [index, before, after] = [1, 0, 1].map(|depth| random.term(terms, 2, depth));
+    let (old, zeros) = (terms.read(cells, before), terms.fill(terms[cells].sort, Term::FALSE));
+    random.pool.extend([old; 3]);
+    let [cell, enable] = [1, 1].map(|depth| random.term(terms, 1, depth));
+    let written = terms.write(cells, index, cell);
+    let next = terms.ite(enable, written, cells);
+    let new = terms.read(next, after);
+    system.states.push(State { var: cells, init: random.rng.bool().then_some(zeros), next: Some(next) });
+    system.states.push(State {
+        var: word,
+        init: Some(terms.number(2, 0)),
+        next: Some(random.term(terms, 2, 2)),
+    });
+    let parts = [rare(terms, &mut random, &[word]), terms.differ(old, new)];
+    system.properties.push(Property { name: None, bad: terms.all(parts) });
     system
 }
 
@@ -99,7 +161,8 @@ fn circuit(system: &mut System, random: &mut Generator) {
     if random.rng.u8(..5) == 0 {
         let memory = terms.var(Sort { width: 1, index: 1 }, "memory");
         let [index, cell, address, choice] = [0; 4].map(|_| random.term(terms, 1, 1));
-        let (written, filled) = (terms.write(memory, index, cell), terms.fill(terms[memory].sort, Term::TRUE));
+        let (written, filled) =
+            (terms.write(memory, index, cell), terms.fill(terms[memory].sort, Term::TRUE));
         random.pool.extend([terms.read(written, address), terms.eq(memory, filled)].repeat(3));
         let next = Some(terms.ite(choice, written, memory));
         system.states.push(State { var: memory, init: random.rng.bool().then_some(filled), next });
@@ -110,12 +173,19 @@ fn circuit(system: &mut System, random: &mut Generator) {
         system.states.push(State { var, init, next: (random.rng.u8(..15) > 0).then_some(next) });
     }
     system.constraints.extend((random.rng.u8(..4) == 0).then(|| random.term(terms, 1, 2)));
-    system.properties = (0..1 + random.rng.usize(..4) / 3).map(|_| Property { name: None, bad: rare(terms, random, &vars) }).collect();
+    system.properties = (0..1 + random.rng.usize(..4) / 3)
+        .map(|_| Property { name: None, bad: rare(terms, random, &vars) })
+        .collect();
 }
 
 /// Edges as source, target, guard and the next value of each variable. Location 3 is the error.
 fn edges(terms: &mut Terms, random: &mut Generator, vars: &[Term]) -> Vec<(u64, u64, Term, Vec<Term>)> {
-    let mut edges = vec![(0, 1, Term::TRUE, vars.iter().map(|&var| terms.number(terms.width(var), random.rng.u64(..2))).collect())];
+    let mut edges = vec![(
+        0,
+        1,
+        Term::TRUE,
+        vars.iter().map(|&var| terms.number(terms.width(var), random.rng.u64(..2))).collect(),
+    )];
     for (from, to) in [(1, 1), (1, 2), (2, 1), (2, 2), (2, 3)] {
         let guard = if to == 3 { rare(terms, random, vars) } else { random.term(terms, 1, 2) };
         let update = |&var: &Term| {
@@ -137,9 +207,13 @@ fn program(system: &mut System, random: &mut Generator) {
     for (from, to, guard, updates) in edges(terms, random, &vars) {
         let here = terms.equals(pc, Bv::new(2, from));
         let (taken, target) = (terms.and(here, guard), terms.number(2, to));
-        nexts.iter_mut().zip(updates.into_iter().chain([target])).for_each(|(next, update)| *next = terms.ite(taken, update, *next));
+        nexts
+            .iter_mut()
+            .zip(updates.into_iter().chain([target]))
+            .for_each(|(next, update)| *next = terms.ite(taken, update, *next));
     }
-    system.states = vars.iter().zip(&nexts).map(|(&var, &next)| State { var, init: None, next: Some(next) }).collect();
+    system.states =
+        vars.iter().zip(&nexts).map(|(&var, &next)| State { var, init: None, next: Some(next) }).collect();
     system.states.push(State { var: pc, init: Some(terms.number(2, 0)), next: Some(nexts[2]) });
     system.properties.push(Property { name: None, bad: terms.equals(pc, Bv::new(2, 3)) });
 }
@@ -148,7 +222,8 @@ fn relation(system: &mut System, random: &mut Generator) {
     let terms = &mut system.terms;
     random.widths = vec![2];
     let vars = random.variables(terms, 1);
-    let [low, high, started, valid] = ["pc0", "pc1", "started", "valid"].map(|name| terms.var(Sort::bits(1), name));
+    let [low, high, started, valid] =
+        ["pc0", "pc1", "started", "valid"].map(|name| terms.var(Sort::bits(1), name));
     let state = [vars[0], low, high];
     let after = state.map(|var| terms.var(terms[var].sort, ""));
     let temporary = terms.var(Sort::bits(2), "temporary");
@@ -163,14 +238,20 @@ fn relation(system: &mut System, random: &mut Generator) {
             terms.all(parts)
         });
         let middle = if random.rng.bool() { terms.any(branches) } else { terms.eq(updates[0], temporary) };
-        let parts = [at(terms, &state, from), at(terms, &after, to), guard, terms.eq(after[0], temporary), middle];
+        let parts =
+            [at(terms, &state, from), at(terms, &after, to), guard, terms.eq(after[0], temporary), middle];
         cases.push(terms.all(parts));
     }
     let (step, entry) = (terms.any(cases), at(terms, &after, 0));
     let (kept, failed) = (terms.and(step, valid), at(terms, &state, 3));
     system.inputs = after.into_iter().chain([temporary]).collect();
-    system.states = state.iter().zip(after).map(|(&var, next)| State { var, init: None, next: Some(next) }).collect();
+    system.states =
+        state.iter().zip(after).map(|(&var, next)| State { var, init: None, next: Some(next) }).collect();
     system.states.push(State { var: started, init: Some(Term::FALSE), next: Some(Term::TRUE) });
-    system.states.push(State { var: valid, init: Some(Term::FALSE), next: Some(terms.ite(started, kept, entry)) });
+    system.states.push(State {
+        var: valid,
+        init: Some(Term::FALSE),
+        next: Some(terms.ite(started, kept, entry)),
+    });
     system.properties.push(Property { name: None, bad: terms.and(failed, valid) });
 }

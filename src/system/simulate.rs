@@ -17,13 +17,15 @@ pub fn init_order(terms: &Terms, states: &[State]) -> Result<Vec<(Term, Term)>, 
             }
             Some(true) => {}
             Some(false) => {
-                let mut open = stack.iter().rev().filter(|(term, leaving)| *leaving && inits.contains_key(term));
+                let mut open =
+                    stack.iter().rev().filter(|(term, leaving)| *leaving && inits.contains_key(term));
                 return Err(open.next().expect("every cycle passes through an init").0);
             }
             None => {
                 finished.insert(term, false);
                 stack.push((term, true));
-                stack.extend(terms[term].operands().iter().chain(inits.get(&term)).map(|&next| (next, false)));
+                stack
+                    .extend(terms[term].operands().iter().chain(inits.get(&term)).map(|&next| (next, false)));
             }
         }
     }
@@ -70,7 +72,11 @@ impl Simulator {
     /// Gives every variable its value in frame 0 of `trace`.
     pub fn start(&mut self, terms: &Terms, states: &[State], trace: &Trace) {
         let first: Vec<Value> = trace.runs().next().map_or_else(Vec::new, |run| run.values);
-        let chosen = trace.initial.iter().map(|(&var, value)| (var, value.clone())).chain(trace.free.iter().copied().zip(first));
+        let chosen = trace
+            .initial
+            .iter()
+            .map(|(&var, value)| (var, value.clone()))
+            .chain(trace.free.iter().copied().zip(first));
         // A trace may also choose variables that a transformation added after these terms were copied.
         let chosen: Vec<(Term, Value)> = chosen.filter(|(var, _)| var.index() < terms.count()).collect();
         let mut inits: Tape = Tape::new(terms, chosen.iter().map(|pair| pair.0));
@@ -106,7 +112,8 @@ impl Simulator {
             changed |= std::mem::replace(&mut words[state as usize], pending) != pending;
         }
         if !self.wide_updates.is_empty() {
-            let values: Vec<Value> = self.wide_updates.iter().map(|&(_, next)| self.tape.load(next)).collect();
+            let values: Vec<Value> =
+                self.wide_updates.iter().map(|&(_, next)| self.tape.load(next)).collect();
             for (value, &(state, _)) in values.into_iter().zip(&self.wide_updates) {
                 changed |= self.tape.load(state) != value;
                 self.tape.store(state, value);

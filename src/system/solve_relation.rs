@@ -33,7 +33,14 @@ pub(super) fn disjuncts(terms: &mut Terms, formula: Term) -> Vec<Term> {
 
 impl<'a> Solver<'a> {
     pub fn new(terms: &'a mut Terms, unknowns: TermSet) -> Solver<'a> {
-        Solver { terms, unknowns, choices: Vec::new(), mentioned: TermMap::default(), settled: TermMap::default(), spent: 0 }
+        Solver {
+            terms,
+            unknowns,
+            choices: Vec::new(),
+            mentioned: TermMap::default(),
+            settled: TermMap::default(),
+            spent: 0,
+        }
     }
 
     pub fn branches(&mut self, cases: &[Term], known: &TermMap<Term>) -> Vec<Branch> {
@@ -43,11 +50,13 @@ impl<'a> Solver<'a> {
 
     /// Per branch, the condition for taking it when no earlier one is taken.
     pub fn selectors(&mut self, branches: &[Branch]) -> Vec<Term> {
-        let parts: Vec<TermSet> = branches.iter().map(|b| self.terms.conjuncts(b.guard).into_iter().collect()).collect();
+        let parts: Vec<TermSet> =
+            branches.iter().map(|b| self.terms.conjuncts(b.guard).into_iter().collect()).collect();
         let selector = |(i, branch): (usize, &Branch)| -> Term {
             let denied: TermSet = parts[i].iter().map(|&part| self.terms.not(part)).collect();
             let later = branches.iter().zip(&parts).skip(i + 1);
-            let rivals: Term = self.terms.any(later.filter(|(_, parts)| parts.is_disjoint(&denied)).map(|(b, _)| b.guard));
+            let rivals: Term =
+                self.terms.any(later.filter(|(_, parts)| parts.is_disjoint(&denied)).map(|(b, _)| b.guard));
             if rivals == Term::FALSE {
                 return branch.guard;
             }
@@ -60,9 +69,14 @@ impl<'a> Solver<'a> {
     }
 
     pub fn merge(&mut self, branches: &[Branch], selectors: &[Term]) -> Branch {
-        let vars: Vec<Term> = branches.iter().flat_map(|branch| branch.values.keys().copied()).sorted().dedup().collect();
+        let vars: Vec<Term> =
+            branches.iter().flat_map(|branch| branch.values.keys().copied()).sorted().dedup().collect();
         let value = |var: Term| -> (Term, Term) {
-            let mut arms = branches.iter().zip(selectors).rev().map(|(b, &taken)| (taken, *b.values.get(&var).unwrap_or(&var)));
+            let mut arms = branches
+                .iter()
+                .zip(selectors)
+                .rev()
+                .map(|(b, &taken)| (taken, *b.values.get(&var).unwrap_or(&var)));
             let (_, last): (Term, Term) = arms.next().expect("a branch has this unknown");
             (var, arms.fold(last, |rest, (taken, value)| self.terms.ite(taken, value, rest)))
         };
@@ -82,9 +96,10 @@ impl<'a> Solver<'a> {
                     guards.push(self.evaluate(part, &values));
                     return false;
                 }
-                let ready = self.equations(part).into_iter().find(|&(var, value)| {
-                    !values.contains_key(&var) && self.open(value, &values).is_empty()
-                });
+                let ready = self
+                    .equations(part)
+                    .into_iter()
+                    .find(|&(var, value)| !values.contains_key(&var) && self.open(value, &values).is_empty());
                 ready.map(|(var, value)| values.insert(var, self.evaluate(value, &values))).is_none()
             });
             if pending.len() == before {
@@ -105,7 +120,8 @@ impl<'a> Solver<'a> {
             let reads_later = |var: &Term| !settled[i].contains(var) && settlers.contains_key(var);
             (open[i].iter().any(reads_later), open[i].iter().filter(|var| mentions[var] > 1).count())
         };
-        let splits: Vec<usize> = (0..pending.len()).filter(|&i| self.spent < BUDGET && self.is_disjunction(pending[i])).collect();
+        let splits: Vec<usize> =
+            (0..pending.len()).filter(|&i| self.spent < BUDGET && self.is_disjunction(pending[i])).collect();
         let split: Option<usize> = splits.iter().copied().min_by_key(|&i| waits(i));
         let plain = (0..pending.len()).filter(|i| !splits.contains(i)).flat_map(|i| &open[i]);
         let (free, tied): (Vec<Term>, Vec<Term>) = plain.partition(|var| !settlers.contains_key(var));
@@ -114,7 +130,8 @@ impl<'a> Solver<'a> {
                 let cases: Vec<Term> = disjuncts(self.terms, pending.remove(i));
                 let parts: Vec<Vec<Term>> = cases.iter().map(|&case| self.terms.conjuncts(case)).collect();
                 let counts = parts.iter().flatten().counts();
-                let common: Vec<Term> = parts[0].iter().copied().filter(|part| counts[part] == parts.len()).collect();
+                let common: Vec<Term> =
+                    parts[0].iter().copied().filter(|part| counts[part] == parts.len()).collect();
                 if common.is_empty() {
                     let branches: Vec<Branch> = self.branches(&cases, values);
                     let selectors: Vec<Term> = self.selectors(&branches);
@@ -123,7 +140,9 @@ impl<'a> Solver<'a> {
                     values.extend(whole.values);
                 } else {
                     // What all cases share is solved once, or nested branches would repeat it exponentially.
-                    let own = |case: &Vec<Term>| self.terms.all(case.iter().copied().filter(|part| counts[part] < parts.len()));
+                    let own = |case: &Vec<Term>| {
+                        self.terms.all(case.iter().copied().filter(|part| counts[part] < parts.len()))
+                    };
                     let cases: Vec<Term> = parts.iter().map(own).collect();
                     let rest: Term = self.terms.any(cases);
                     pending.extend(common.into_iter().chain(self.terms.conjuncts(rest)));

@@ -18,14 +18,31 @@ pub struct Usage {
     pub size: usize,
 }
 
-fn find(parents: &mut TermMap<Term>, mut term: Term) -> Term {
-    while let Some(&parent) = parents.get(&term) {
-        if let Some(&grandparent) = parents.get(&parent) {
-            parents.insert(term, grandparent);
+/// Words that are linked, directly or through others. A constant links nothing.
+pub(super) struct Families {
+    parents: TermMap<Term>,
+}
+
+impl Families {
+    pub fn new(terms: &Terms, links: &[(Term, Term)]) -> Families {
+        let mut families: Families = Families { parents: TermMap::default() };
+        for &(a, b) in links.iter().filter(|&&(a, b)| terms.value(a).is_none() && terms.value(b).is_none()) {
+            let (a, b): (Term, Term) = (families.of(a), families.of(b));
+            families.parents.extend((a != b).then_some((a.max(b), a.min(b))));
         }
-        term = parent;
+        families
     }
-    term
+
+    /// The first member of the family of `term`.
+    pub fn of(&mut self, mut term: Term) -> Term {
+        while let Some(&parent) = self.parents.get(&term) {
+            if let Some(&grandparent) = self.parents.get(&parent) {
+                self.parents.insert(term, grandparent);
+            }
+            term = parent;
+        }
+        term
+    }
 }
 
 impl Usage {
@@ -40,10 +57,13 @@ impl Usage {
             if op.is_comparison() {
                 links.push((a, b));
             } else if sort.width > 1 && op.arity() > 0 {
-                links.extend(node.operands().iter().filter(|&&arg| terms[arg].sort == sort).map(|&arg| (term, arg)));
+                links.extend(
+                    node.operands().iter().filter(|&&arg| terms[arg].sort == sort).map(|&arg| (term, arg)),
+                );
                 usage.word_operations += 1;
                 usage.nonlinear_operations += usize::from(terms.is_nonlinear(term));
-                usage.bitwise_operations += usize::from(!op.is_division() && matches!(terms.shape(term), Shape::Opaque));
+                usage.bitwise_operations +=
+                    usize::from(!op.is_division() && matches!(terms.shape(term), Shape::Opaque));
             }
             let vote: i64 = match op {
                 Op::Slt | Op::Sdiv | Op::Srem | Op::Ashr | Op::Sext => 1,
@@ -54,19 +74,14 @@ impl Usage {
             votes.extend(node.operands().iter().map(|&operand| (operand, vote)));
             votes.extend((op == Op::Sext).then_some((term, vote)));
         }
-        let mut parents: TermMap<Term> = TermMap::default();
-        for (a, b) in links.into_iter().filter(|&(a, b)| terms.value(a).is_none() && terms.value(b).is_none()) {
-            let (a, b): (Term, Term) = (find(&mut parents, a), find(&mut parents, b));
-            if a != b {
-                parents.insert(a.max(b), a.min(b));
-            }
-        }
+        let mut families: Families = Families::new(terms, &links);
         let mut tally: TermMap<i64> = TermMap::default();
         for (term, vote) in votes {
-            *tally.entry(find(&mut parents, term)).or_default() += vote;
+            *tally.entry(families.of(term)).or_default() += vote;
         }
-        for var in problem.registers.iter().map(|register| register.var).chain(problem.inputs.iter().copied()) {
-            let family: Term = find(&mut parents, var);
+        for var in problem.registers.iter().map(|register| register.var).chain(problem.inputs.iter().copied())
+        {
+            let family: Term = families.of(var);
             usage.family.insert(var, family);
             usage.signed.extend(tally.get(&family).is_some_and(|&votes| votes > 0).then_some(var));
         }

@@ -34,8 +34,13 @@ fn is_word(sort: Sort) -> bool {
 
 impl Tape {
     pub fn new(terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Tape {
-        let mut tape: Tape =
-            Tape { slots: TermMap::default(), sorts: Vec::new(), words: Vec::new(), wide: Vec::new(), steps: Vec::new() };
+        let mut tape: Tape = Tape {
+            slots: TermMap::default(),
+            sorts: Vec::new(),
+            words: Vec::new(),
+            wide: Vec::new(),
+            steps: Vec::new(),
+        };
         tape.extend(terms, roots);
         tape
     }
@@ -54,7 +59,8 @@ impl Tape {
             if let Some(value) = terms.value(term) {
                 self.store(out, value.clone().into());
             } else if node.op != Op::Var {
-                let narrow: bool = is_word(node.sort) && node.operands().iter().all(|&arg| is_word(terms[arg].sort));
+                let narrow: bool =
+                    is_word(node.sort) && node.operands().iter().all(|&arg| is_word(terms[arg].sort));
                 self.steps.push(Step {
                     op: node.op,
                     narrow,
@@ -134,7 +140,9 @@ impl Tape {
             let word = |operand: usize| -> u64 { self.words[step.args[operand] as usize] };
             self.words[step.out as usize] = match step.op {
                 Op::Ite => word(2 - word(0) as usize),
-                op => apply_word(op, step.width.into(), step.operand_width.into(), word(0), word(1)) & step.mask,
+                op => {
+                    apply_word(op, step.width.into(), step.operand_width.into(), word(0), word(1)) & step.mask
+                }
             };
         }
     }
@@ -153,7 +161,9 @@ impl Tape {
                 array.write(b.bv().clone(), c.bv().clone());
                 Value::Array(Arc::new(array))
             }
-            Op::Eq if sort.is_array() => Bv::new(1, a.array().same_cells(b.array(), sort.index).into()).into(),
+            Op::Eq if sort.is_array() => {
+                Bv::new(1, a.array().same_cells(b.array(), sort.index).into()).into()
+            }
             op => Bv::apply(op, self.sorts[step.out as usize].width, a.bv(), b.bv()).into(),
         };
         self.store(step.out, value);

@@ -29,12 +29,16 @@ impl From<BigInt> for Linear {
 impl Linear {
     /// `self + factor * other`.
     pub fn plus(&self, factor: &BigInt, other: &Linear) -> Linear {
-        let merged = self.parts.iter().merge_join_by(&other.parts, |a, b| a.0.cmp(&b.0)).map(|pair| match pair {
-            EitherOrBoth::Left(own) => own.clone(),
-            EitherOrBoth::Right((reading, theirs)) => (*reading, factor * theirs),
-            EitherOrBoth::Both((reading, own), (_, theirs)) => (*reading, own + factor * theirs),
-        });
-        Linear { parts: merged.filter(|part| !part.1.is_zero()).collect(), constant: &self.constant + factor * &other.constant }
+        let merged =
+            self.parts.iter().merge_join_by(&other.parts, |a, b| a.0.cmp(&b.0)).map(|pair| match pair {
+                EitherOrBoth::Left(own) => own.clone(),
+                EitherOrBoth::Right((reading, theirs)) => (*reading, factor * theirs),
+                EitherOrBoth::Both((reading, own), (_, theirs)) => (*reading, own + factor * theirs),
+            });
+        Linear {
+            parts: merged.filter(|part| !part.1.is_zero()).collect(),
+            constant: &self.constant + factor * &other.constant,
+        }
     }
 
     pub fn minus(&self, other: &Linear) -> Linear {
@@ -72,8 +76,10 @@ impl Linear {
     /// positive. The constant is dropped.
     pub fn primitive(&self) -> (BigInt, Linear) {
         let content: BigInt = self.parts.iter().fold(BigInt::ZERO, |gcd, part| gcd.gcd(&part.1));
-        let factor: BigInt = if self.parts.first().is_some_and(|part| part.1.is_negative()) { -content } else { content };
-        let parts: Vec<(Reading, BigInt)> = self.parts.iter().map(|(reading, number)| (*reading, number / &factor)).collect();
+        let factor: BigInt =
+            if self.parts.first().is_some_and(|part| part.1.is_negative()) { -content } else { content };
+        let parts: Vec<(Reading, BigInt)> =
+            self.parts.iter().map(|(reading, number)| (*reading, number / &factor)).collect();
         (factor, Linear { parts, constant: BigInt::ZERO })
     }
 
@@ -83,16 +89,22 @@ impl Linear {
 
     /// The least and the greatest value, given those of each reading.
     pub fn range(&self, mut of: impl FnMut(Reading) -> (BigInt, BigInt)) -> (BigInt, BigInt) {
-        self.parts.iter().fold((self.constant.clone(), self.constant.clone()), |(least, most), (reading, number)| {
-            let (low, high): (BigInt, BigInt) = of(*reading);
-            let (low, high): (BigInt, BigInt) = if number.is_negative() { (high, low) } else { (low, high) };
-            (least + number * low, most + number * high)
-        })
+        self.parts.iter().fold(
+            (self.constant.clone(), self.constant.clone()),
+            |(least, most), (reading, number)| {
+                let (low, high): (BigInt, BigInt) = of(*reading);
+                let (low, high): (BigInt, BigInt) =
+                    if number.is_negative() { (high, low) } else { (low, high) };
+                (least + number * low, most + number * high)
+            },
+        )
     }
 
     /// The form modulo `2^width`.
     pub fn to_term(&self, terms: &mut Terms, width: u32) -> Term {
-        let part = |(reading, number): &(Reading, BigInt)| (terms.resize(reading.term, width, reading.signed), number.clone());
+        let part = |(reading, number): &(Reading, BigInt)| {
+            (terms.resize(reading.term, width, reading.signed), number.clone())
+        };
         let parts: Vec<(Term, BigInt)> = self.parts.iter().map(part).collect();
         terms.linear(width, &parts, &self.constant)
     }
@@ -124,7 +136,11 @@ impl Linear {
                     && (x.signed, terms.width(x.term)) == (y.signed, terms.width(y.term))
                     && (self.constant.is_zero() || self.constant.is_one()) =>
             {
-                if self.constant.is_one() { terms.less(x.term, y.term, x.signed) } else { terms.at_most(x.term, y.term, x.signed) }
+                if self.constant.is_one() {
+                    terms.less(x.term, y.term, x.signed)
+                } else {
+                    terms.at_most(x.term, y.term, x.signed)
+                }
             }
             _ => {
                 let sum: Term = self.clone().shifted(-&self.constant).to_exact_term(terms, &self.constant);
@@ -141,7 +157,8 @@ impl Linear {
         } else {
             // A multiple of the modulus lifts the form above zero, where a remainder needs no sign.
             let (least, _): (BigInt, BigInt) = self.range(|reading| reading.range(terms));
-            let sum: Term = self.clone().shifted(-least.div_floor(modulus) * modulus).to_exact_term(terms, modulus);
+            let sum: Term =
+                self.clone().shifted(-least.div_floor(modulus) * modulus).to_exact_term(terms, modulus);
             let modulus: Term = terms.integer(terms.width(sum), modulus);
             terms.binary(super::Op::Urem, sum, modulus)
         };
@@ -151,10 +168,16 @@ impl Linear {
     /// The parts as text, such as `x - 2*y`.
     pub fn text(&self, terms: &Terms) -> String {
         let part = |(position, (reading, number)): (usize, &(Reading, BigInt))| -> String {
-            let sign: &str = [["", "-"], [" + ", " - "]][usize::from(position > 0)][usize::from(number.is_negative())];
-            let factor: String = if number.abs().is_one() { String::new() } else { format!("{}*", number.abs()) };
+            let sign: &str =
+                [["", "-"], [" + ", " - "]][usize::from(position > 0)][usize::from(number.is_negative())];
+            let factor: String =
+                if number.abs().is_one() { String::new() } else { format!("{}*", number.abs()) };
             let name: String = terms.text(reading.term);
-            if name.contains(' ') { format!("{sign}{factor}({name})") } else { format!("{sign}{factor}{name}") }
+            if name.contains(' ') {
+                format!("{sign}{factor}({name})")
+            } else {
+                format!("{sign}{factor}{name}")
+            }
         };
         self.parts.iter().enumerate().map(part).collect()
     }

@@ -4,8 +4,20 @@ use fastrand::Rng;
 
 use super::{Bv, Op, Sort, Tape, Term, Terms};
 
-pub const BINARY: [Op; 12] =
-    [Op::And, Op::Xor, Op::Add, Op::Sub, Op::Mul, Op::Udiv, Op::Urem, Op::Sdiv, Op::Srem, Op::Shl, Op::Lshr, Op::Ashr];
+pub const BINARY: [Op; 12] = [
+    Op::And,
+    Op::Xor,
+    Op::Add,
+    Op::Sub,
+    Op::Mul,
+    Op::Udiv,
+    Op::Urem,
+    Op::Sdiv,
+    Op::Srem,
+    Op::Shl,
+    Op::Lshr,
+    Op::Ashr,
+];
 
 /// Half of the values lie at the edges, where arithmetic wraps.
 pub fn value(width: u32, rng: &mut Rng) -> Bv {
@@ -23,7 +35,12 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(seed: u64, widths: &[u32]) -> Generator {
-        Generator { rng: Rng::with_seed(seed), pool: Vec::new(), widths: widths.to_vec(), operators: BINARY.to_vec() }
+        Generator {
+            rng: Rng::with_seed(seed),
+            pool: Vec::new(),
+            widths: widths.to_vec(),
+            operators: BINARY.to_vec(),
+        }
     }
 
     pub fn width(&mut self) -> u32 {
@@ -31,7 +48,8 @@ impl Generator {
     }
 
     pub fn variables(&mut self, terms: &mut Terms, count: usize) -> Vec<Term> {
-        let vars: Vec<Term> = (0..count).map(|i| terms.var(Sort::bits(self.width()), &format!("x{i}"))).collect();
+        let vars: Vec<Term> =
+            (0..count).map(|i| terms.var(Sort::bits(self.width()), &format!("x{i}"))).collect();
         self.pool.extend(&vars);
         vars
     }
@@ -46,7 +64,8 @@ impl Generator {
         let term = match if depth == 0 { self.rng.u32(..4) } else { self.rng.u32(2..16) } {
             0 => return terms.constant(value(width, &mut self.rng)),
             1..=3 => {
-                let fitting: Vec<Term> = self.pool.iter().copied().filter(|&term| terms.width(term) == width).collect();
+                let fitting: Vec<Term> =
+                    self.pool.iter().copied().filter(|&term| terms.width(term) == width).collect();
                 let choices = if fitting.is_empty() || self.rng.u8(..8) == 0 { &self.pool } else { &fitting };
                 return terms.resize(choices[self.rng.usize(..choices.len())], width, signed);
             }
@@ -65,7 +84,11 @@ impl Generator {
             }
             8 => {
                 let a = self.term(terms, other, depth - 1);
-                if other > width { terms.slice(a, self.rng.u32(..=other - width), width) } else { terms.resize(a, width, signed) }
+                if other > width {
+                    terms.slice(a, self.rng.u32(..=other - width), width)
+                } else {
+                    terms.resize(a, width, signed)
+                }
             }
             9..=12 if width == 1 => {
                 let [a, b] = [depth - 1, self.rng.u32(..depth)].map(|depth| self.term(terms, other, depth));
@@ -74,7 +97,11 @@ impl Generator {
             }
             _ => {
                 let [a, b] = [depth - 1, self.rng.u32(..depth)].map(|depth| self.term(terms, width, depth));
-                let op = if width == 1 && self.rng.bool() { Op::And } else { self.operators[self.rng.usize(..self.operators.len())] };
+                let op = if width == 1 && self.rng.bool() {
+                    Op::And
+                } else {
+                    self.operators[self.rng.usize(..self.operators.len())]
+                };
                 terms.binary(op, a, b)
             }
         };

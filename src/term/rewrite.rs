@@ -11,7 +11,9 @@ impl Terms {
     /// A simpler term for `node`, if there is one. Orders commutative operands in place, constants last.
     pub(super) fn rewrite(&mut self, node: &mut Node) -> Option<Term> {
         let key = |term: Term| -> (bool, Term) { (self.value(term).is_some(), term) };
-        if matches!(node.op, Op::And | Op::Xor | Op::Add | Op::Mul | Op::Eq) && key(node.args[0]) > key(node.args[1]) {
+        if matches!(node.op, Op::And | Op::Xor | Op::Add | Op::Mul | Op::Eq)
+            && key(node.args[0]) > key(node.args[1])
+        {
             node.args.swap(0, 1);
         }
         let Node { op, sort, args: [a, b, c] } = *node;
@@ -116,7 +118,8 @@ impl Terms {
         // The two arms of a branch joining again: (t & c) | (t & !c) is t.
         let (x, y): ([Term; 2], [Term; 2]) = (self.negated_and(a)?, self.negated_and(b)?);
         let mut pairs = [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter();
-        let (common, _): (usize, usize) = pairs.find(|&(i, j)| x[i] == y[j] && self.opposite(x[1 - i], y[1 - j]))?;
+        let (common, _): (usize, usize) =
+            pairs.find(|&(i, j)| x[i] == y[j] && self.opposite(x[1 - i], y[1 - j]))?;
         Some(self.not(x[common]))
     }
 
@@ -229,7 +232,8 @@ impl Terms {
         for (choice, other) in [(a, b), (b, a)] {
             let Node { op: inner, args: [condition, x, y], .. } = self[choice];
             if inner == Op::Ite && [x, y, other].iter().all(|&term| self.value(term).is_some()) {
-                let [x, y] = [x, y].map(|arm| if choice == a { self.binary(op, arm, b) } else { self.binary(op, a, arm) });
+                let [x, y] = [x, y]
+                    .map(|arm| if choice == a { self.binary(op, arm, b) } else { self.binary(op, a, arm) });
                 return Some(self.ite(condition, x, y));
             }
         }
@@ -257,7 +261,8 @@ impl Terms {
             Op::Sub | Op::Xor if self.is_zero_constant(b) => (x, y),
             Op::Concat if self.value(x).is_some() || self.value(y).is_some() => {
                 let split: u32 = self.width(y);
-                let (high, low): (Term, Term) = (self.slice(b, split, self.width(x)), self.slice(b, 0, split));
+                let (high, low): (Term, Term) =
+                    (self.slice(b, split, self.width(x)), self.slice(b, 0, split));
                 let (high, low): (Term, Term) = (self.eq(x, high), self.eq(y, low));
                 return Some(self.and(high, low));
             }
@@ -279,7 +284,11 @@ impl Terms {
         for (arm, taken) in [(then, 1), (otherwise, 2)] {
             if self[arm].op == Op::Ite && self[arm].args[0] == condition {
                 let inner: Term = self[arm].args[taken];
-                return Some(if taken == 1 { self.ite(condition, inner, otherwise) } else { self.ite(condition, then, inner) });
+                return Some(if taken == 1 {
+                    self.ite(condition, inner, otherwise)
+                } else {
+                    self.ite(condition, then, inner)
+                });
             }
         }
         if then == Term::TRUE || then == condition {
@@ -304,7 +313,9 @@ impl Terms {
             return Some(self.concat(merged, rest));
         }
         match (upper.op, lower.op) {
-            (Op::Slice(from), Op::Slice(start)) if upper.args == lower.args && from == start + lower.sort.width => {
+            (Op::Slice(from), Op::Slice(start))
+                if upper.args == lower.args && from == start + lower.sort.width =>
+            {
                 Some(self.slice(upper.args[0], start, upper.sort.width + lower.sort.width))
             }
             _ => None,
@@ -313,7 +324,8 @@ impl Terms {
 
     fn rewrite_slice(&mut self, a: Term, low: u32, width: u32) -> Option<Term> {
         let Node { op, args: [x, y, z], .. } = self[a];
-        let is_simple = |terms: &Terms, term: Term| terms.value(term).is_some() || terms.extension(term).is_some();
+        let is_simple =
+            |terms: &Terms, term: Term| terms.value(term).is_some() || terms.extension(term).is_some();
         match op {
             Op::Slice(inner) => Some(self.slice(x, inner + low, width)),
             Op::Not => {
@@ -327,7 +339,8 @@ impl Terms {
                 } else if low + width <= split {
                     self.slice(y, low, width)
                 } else {
-                    let (high, rest) = (self.slice(x, 0, low + width - split), self.slice(y, low, split - low));
+                    let (high, rest) =
+                        (self.slice(x, 0, low + width - split), self.slice(y, low, split - low));
                     self.concat(high, rest)
                 })
             }
@@ -341,7 +354,9 @@ impl Terms {
                 Some(self.ite(x, then, otherwise))
             }
             // C's promotions: narrow operands widened, combined and cut again.
-            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Xor if low == 0 && is_simple(self, x) && is_simple(self, y) => {
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Xor
+                if low == 0 && is_simple(self, x) && is_simple(self, y) =>
+            {
                 let (x, y): (Term, Term) = (self.slice(x, 0, width), self.slice(y, 0, width));
                 Some(self.binary(op, x, y))
             }
@@ -354,7 +369,9 @@ impl Terms {
         match op {
             Op::Fill => Some(inner),
             Op::Write if written == index => Some(cell),
-            Op::Write if self.value(written).is_some() && self.value(index).is_some() => Some(self.read(inner, index)),
+            Op::Write if self.value(written).is_some() && self.value(index).is_some() => {
+                Some(self.read(inner, index))
+            }
             _ => None,
         }
     }

@@ -27,10 +27,18 @@ impl Reading {
 pub enum Shape {
     /// `constant + sum(factor * loose) + exact`. Any integer congruent to a `loose` term, modulo
     /// that term's own width, may stand for it; `exact` must be the reading itself.
-    Sum { constant: BigInt, loose: Vec<(Term, BigInt)>, exact: Option<Reading> },
+    Sum {
+        constant: BigInt,
+        loose: Vec<(Term, BigInt)>,
+        exact: Option<Reading>,
+    },
     Product(Term, Term),
     /// The quotient or remainder by a constant of at least 1. Signed division rounds towards zero.
-    Division { dividend: Reading, divisor: BigInt, remainder: bool },
+    Division {
+        dividend: Reading,
+        divisor: BigInt,
+        remainder: bool,
+    },
     Choice(Term, Term, Term),
     /// A variable, or an operation with no arithmetic meaning here.
     Opaque,
@@ -72,6 +80,10 @@ impl Terms {
             _ => return None,
         };
         let remainder: bool = matches!(op, Op::Urem | Op::Srem);
-        (divisor >= BigInt::one()).then_some(Shape::Division { dividend: Reading { term: a, signed }, divisor, remainder })
+        (divisor >= BigInt::one()).then_some(Shape::Division {
+            dividend: Reading { term: a, signed },
+            divisor,
+            remainder,
+        })
     }
 }

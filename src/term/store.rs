@@ -247,7 +247,11 @@ impl Terms {
 
     /// Like [`Terms::cone`], but leaves out and does not enter the terms for which `skip` holds.
     /// `skip` must also hold for a term that it has been asked about before.
-    fn cone_until(&self, roots: impl IntoIterator<Item = Term>, mut skip: impl FnMut(Term) -> bool) -> Vec<Term> {
+    fn cone_until(
+        &self,
+        roots: impl IntoIterator<Item = Term>,
+        mut skip: impl FnMut(Term) -> bool,
+    ) -> Vec<Term> {
         let mut cone: Vec<Term> = roots.into_iter().filter(|&root| !skip(root)).collect();
         let mut next: usize = 0;
         while let Some(&term) = cone.get(next) {

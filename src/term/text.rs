@@ -77,12 +77,15 @@ impl Terms {
                 if !first {
                     write!(out, " {symbol} ").expect("writing to a string");
                 }
-                let loose: bool = op.is_comparison() && matches!(self[operand].op, Op::Add | Op::Sub | Op::Mul)
+                let loose: bool = op.is_comparison()
+                    && matches!(self[operand].op, Op::Add | Op::Sub | Op::Mul)
                     || matches!(op, Op::Add | Op::Sub) && self[operand].op == Op::Mul
                     || first && chained;
                 match (symbol, negative(operand)) {
                     ("||", _) => super::deeper(|| self.write_literal(out, operand, false, true, false)),
-                    ("-", Some(value)) if op == Op::Add && !first => out.push_str(&(-value.signed()).to_string()),
+                    ("-", Some(value)) if op == Op::Add && !first => {
+                        out.push_str(&(-value.signed()).to_string())
+                    }
                     _ => self.write_term(out, operand, !loose, signed),
                 }
             }

@@ -131,7 +131,6 @@ impl Bv {
         (self.count_ones() == 1).then(|| self.unsigned().bits() as u32 - 1)
     }
 
-    #[expect(clippy::should_implement_trait, reason = "takes a reference, like the other operators here")]
     pub fn not(&self) -> Bv {
         Bv::apply(Op::Not, self.width, self, self)
     }

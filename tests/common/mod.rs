@@ -12,7 +12,13 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn expect(self, code: i32, text: &str) -> Ran {
-        assert!(self.code == code && format!("{}{}", self.out, self.err).contains(text), "exit {}\n{}{}", self.code, self.out, self.err);
+        assert!(
+            self.code == code && format!("{}{}", self.out, self.err).contains(text),
+            "exit {}\n{}{}",
+            self.code,
+            self.out,
+            self.err
+        );
         self
     }
 }
@@ -20,7 +26,8 @@ impl Ran {
 pub fn polycube(arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
     let mut command = Command::new(env!("CARGO_BIN_EXE_polycube"));
     command.args(arguments).current_dir(env!("CARGO_MANIFEST_DIR"));
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A run that refuses its arguments never reads.
     child.stdin.take().unwrap().write_all(input.as_ref()).ok();
     let output = child.wait_with_output().unwrap();

@@ -33,23 +33,44 @@ fn has_extension(path: &Path, known: &[&str]) -> bool {
 }
 
 fn case(root: &Path, path: PathBuf, expected: Answer, property: Option<String>) -> Case {
-    let root_name: PathBuf = root.join(".").canonicalize().ok().and_then(|root| root.file_name().map(PathBuf::from)).unwrap_or_default();
-    let family: PathBuf = root_name.join(path.parent().and_then(|folder| folder.strip_prefix(root).ok()).unwrap_or(Path::new("")));
+    let root_name: PathBuf = root
+        .join(".")
+        .canonicalize()
+        .ok()
+        .and_then(|root| root.file_name().map(PathBuf::from))
+        .unwrap_or_default();
+    let family: PathBuf = root_name
+        .join(path.parent().and_then(|folder| folder.strip_prefix(root).ok()).unwrap_or(Path::new("")));
     let name: String = path.file_name().unwrap_or_default().to_string_lossy().into();
     let name: String = property.as_ref().map_or(name.clone(), |property| format!("{name}:{property}"));
-    Case { family: family.iter().map(|part| part.to_string_lossy()).join("/"), name, path, expected, property }
+    Case {
+        family: family.iter().map(|part| part.to_string_lossy()).join("/"),
+        name,
+        path,
+        expected,
+        property,
+    }
 }
 
 fn from_manifest(manifest: &Path) -> Result<Vec<Case>, Failure> {
-    let (root, bytes): (&Path, Vec<u8>) = (manifest.parent().unwrap_or(Path::new("")), files::read(manifest)?);
-    let mut reader = csv::ReaderBuilder::new().delimiter(b'\t').flexible(true).trim(csv::Trim::All).from_reader(&bytes[..]);
-    let lowered: Result<csv::StringRecord, String> =
-        reader.headers().map(|header| header.iter().map(str::to_lowercase).collect()).map_err(|error| error.to_string());
+    let (root, bytes): (&Path, Vec<u8>) =
+        (manifest.parent().unwrap_or(Path::new("")), files::read(manifest)?);
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(b'\t')
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(&bytes[..]);
+    let lowered: Result<csv::StringRecord, String> = reader
+        .headers()
+        .map(|header| header.iter().map(str::to_lowercase).collect())
+        .map_err(|error| error.to_string());
     reader.set_headers(lowered.map_err(|error| format!("{}: {error}", manifest.display()))?);
     let mut cases: Vec<Case> = Vec::new();
     for (line, row) in (2..).zip(reader.deserialize::<ManifestRow>()) {
         let problem = |text: String| -> Failure { format!("{}:{line}: {text}", manifest.display()).into() };
-        let row: ManifestRow = row.map_err(|error| problem(format!("{error}; a manifest is tab-separated, with a column `file`")))?;
+        let row: ManifestRow = row.map_err(|error| {
+            problem(format!("{error}; a manifest is tab-separated, with a column `file`"))
+        })?;
         let expected: Answer = match &*row.expected.to_lowercase() {
             _ if row.file.as_os_str().is_empty() => continue,
             "safe" => Answer::Safe,
@@ -76,8 +97,12 @@ pub fn collect(paths: &[PathBuf]) -> Result<Vec<Case>, Failure> {
         } else if path.is_file() {
             vec![case(path.parent().unwrap_or(Path::new("")), path.clone(), Answer::Unknown, None)]
         } else {
-            let entries: Vec<walkdir::DirEntry> = WalkDir::new(path).sort_by_file_name().into_iter().try_collect()?;
-            let models = entries.into_iter().map(walkdir::DirEntry::into_path).filter(|file| file.is_file() && has_extension(file, &EXTENSIONS));
+            let entries: Vec<walkdir::DirEntry> =
+                WalkDir::new(path).sort_by_file_name().into_iter().try_collect()?;
+            let models = entries
+                .into_iter()
+                .map(walkdir::DirEntry::into_path)
+                .filter(|file| file.is_file() && has_extension(file, &EXTENSIONS));
             models.map(|file| case(path, file, Answer::Unknown, None)).collect()
         };
         if found.is_empty() {
@@ -85,9 +110,14 @@ pub fn collect(paths: &[PathBuf]) -> Result<Vec<Case>, Failure> {
         }
         cases.extend(found);
     }
-    let cases: Vec<Case> = cases.into_iter().unique_by(|case| (case.path.canonicalize().ok(), case.property.clone())).collect();
+    let cases: Vec<Case> =
+        cases.into_iter().unique_by(|case| (case.path.canonicalize().ok(), case.property.clone())).collect();
     match cases.iter().duplicates_by(|case| (&case.family, &case.name)).next() {
-        Some(twin) => Err(format!("two models would be reported as {}/{}; name a folder above both", twin.family, twin.name).into()),
+        Some(twin) => Err(format!(
+            "two models would be reported as {}/{}; name a folder above both",
+            twin.family, twin.name
+        )
+        .into()),
         None => Ok(cases),
     }
 }

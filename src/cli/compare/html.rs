@@ -12,17 +12,33 @@ th:first-child,td:first-child,.summary td:nth-child(2),.summary th:nth-child(2){
 thead{position:sticky;top:0;background:#f4f4f4}svg{max-width:100%;height:auto}.alarm{color:#b00020}";
 
 fn table<L: IntoIterator<Item = String>>(class: &str, mut lines: impl Iterator<Item = L>) -> String {
-    let row = |tag: &str, cells: L| format!("<tr>{}</tr>\n", cells.into_iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(&cell))).join(""));
+    let row = |tag: &str, cells: L| {
+        format!(
+            "<tr>{}</tr>\n",
+            cells.into_iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(&cell))).join("")
+        )
+    };
     let head: String = lines.next().map_or_else(String::new, |cells| row("th", cells));
-    format!("<table class=\"{class}\"><thead>{head}</thead><tbody>\n{}</tbody></table>", lines.map(|cells| row("td", cells)).join(""))
+    format!(
+        "<table class=\"{class}\"><thead>{head}</thead><tbody>\n{}</tbody></table>",
+        lines.map(|cells| row("td", cells)).join("")
+    )
 }
 
 pub fn page(summary: &Summary) -> String {
     let disagreements: String = match &summary.disagreements()[..] {
         [] => "<p>No verdicts disagree.</p>".into(),
-        lines => format!("<h2 class=\"alarm\">Disagreements</h2><ul>{}</ul>", lines.iter().map(|line| format!("<li>{}</li>", encode_text(line))).join("")),
+        lines => format!(
+            "<h2 class=\"alarm\">Disagreements</h2><ul>{}</ul>",
+            lines.iter().map(|line| format!("<li>{}</li>", encode_text(line))).join("")
+        ),
     };
-    let scatters: String = summary.configs.iter().skip(1).map(|other| plots::scatter(summary, other, summary.configs[0])).collect();
+    let scatters: String = summary
+        .configs
+        .iter()
+        .skip(1)
+        .map(|other| plots::scatter(summary, other, summary.configs[0]))
+        .collect();
     let cell = |row: Option<&Row>| match row {
         Some(row) if row.verdict.is_verdict() => format!("{} {:.2}", word(row.verdict), row.seconds),
         _ => row.map_or_else(String::new, |row| word(row.verdict)),
@@ -31,7 +47,8 @@ pub fn page(summary: &Summary) -> String {
         let cells = summary.configs.iter().map(|config| cell(runs.iter().find(|row| row.config == *config)));
         [runs[0].title(), word(runs[0].expected)].into_iter().chain(cells).collect()
     };
-    let header: Vec<String> = ["model", "expected"].iter().chain(&summary.configs).map(|title| title.to_string()).collect();
+    let header: Vec<String> =
+        ["model", "expected"].iter().chain(&summary.configs).map(|title| title.to_string()).collect();
     format!(
         "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
          <title>Polycube comparison</title><style>{STYLE}</style>\n<h1>Polycube comparison</h1>{disagreements}\n\

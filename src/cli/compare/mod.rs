@@ -94,7 +94,8 @@ pub struct Row {
 }
 
 fn read_rows(path: &Path) -> Result<Vec<Row>, Failure> {
-    let rows: Result<Vec<Row>, csv::Error> = csv::Reader::from_reader(&files::read(path)?[..]).deserialize().collect();
+    let rows: Result<Vec<Row>, csv::Error> =
+        csv::Reader::from_reader(&files::read(path)?[..]).deserialize().collect();
     rows.map_err(|error| format!("{}: {error}", path.display()).into())
 }
 
@@ -105,24 +106,42 @@ fn write_rows(out: &mut dyn std::io::Write, rows: &[Row]) -> std::io::Result<()>
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
-    let (cases, contenders): (Vec<Case>, Vec<Contender>) = (cases::collect(&arguments.paths)?, contender::collect(arguments)?);
-    let inputs: Vec<&Path> = arguments.paths.iter().chain(&arguments.merge).chain(cases.iter().map(|case| &case.path)).map(PathBuf::as_path).collect();
-    let [csv, html] = [&arguments.csv, &arguments.html].map(|path| path.as_ref().map(|path| Output::prepare(path, &inputs)).transpose());
+    let (cases, contenders): (Vec<Case>, Vec<Contender>) =
+        (cases::collect(&arguments.paths)?, contender::collect(arguments)?);
+    let inputs: Vec<&Path> = arguments
+        .paths
+        .iter()
+        .chain(&arguments.merge)
+        .chain(cases.iter().map(|case| &case.path))
+        .map(PathBuf::as_path)
+        .collect();
+    let [csv, html] = [&arguments.csv, &arguments.html]
+        .map(|path| path.as_ref().map(|path| Output::prepare(path, &inputs)).transpose());
     let (csv, html): (Option<Output>, Option<Output>) = (csv?, html?);
-    let earlier = arguments.merge.iter().chain(arguments.csv.iter().filter(|path| arguments.resume && path.exists()));
+    let earlier =
+        arguments.merge.iter().chain(arguments.csv.iter().filter(|path| arguments.resume && path.exists()));
     let rows: Vec<Row> = earlier.map(|path| read_rows(path)).flatten_ok().collect::<Result<_, _>>()?;
-    let rows: Vec<Row> = rows.into_iter().unique_by(|row| (row.family.clone(), row.model.clone(), row.config.clone())).collect();
+    let rows: Vec<Row> = rows
+        .into_iter()
+        .unique_by(|row| (row.family.clone(), row.model.clone(), row.config.clone()))
+        .collect();
     let is_done = |(case, contender): &(&Case, &Contender)| {
-        rows.iter().any(|row| (&row.family, &row.model, &row.config) == (&case.family, &case.name, &contender.name))
+        rows.iter()
+            .any(|row| (&row.family, &row.model, &row.config) == (&case.family, &case.name, &contender.name))
     };
-    let runs: Vec<(&Case, &Contender)> = cases.iter().cartesian_product(&contenders).filter(|run| !is_done(run)).collect();
+    let runs: Vec<(&Case, &Contender)> =
+        cases.iter().cartesian_product(&contenders).filter(|run| !is_done(run)).collect();
 
     let (progress, queue, rows) = (Progress::start(), Mutex::new(runs.iter().enumerate()), Mutex::new(rows));
     let save = |rows: &[Row]| csv.iter().try_for_each(|csv| csv.write(|out| write_rows(out, rows)));
     let work = || -> Result<(), Failure> {
         while let Some((number, (case, contender))) = { queue.lock().expect("no holder panics").next() } {
             let status = || format!("{}/{} {} {}", number + 1, runs.len(), contender.name, case.name);
-            let Some(row) = contender.run(case, arguments, || (progress.say(status), progress.is_interrupted()).1)? else { break };
+            let Some(row) =
+                contender.run(case, arguments, || (progress.say(status), progress.is_interrupted()).1)?
+            else {
+                break;
+            };
             let mut rows = rows.lock().expect("no holder panics");
             rows.push(row);
             if csv.as_ref().is_some_and(Output::is_file) {
@@ -138,8 +157,16 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     progress.clear();
 
     let mut rows: Vec<Row> = rows.into_inner().expect("no holder panics");
-    let order: Vec<String> = contenders.iter().map(|contender| &contender.name).chain(rows.iter().map(|row| &row.config)).unique().cloned().collect();
-    rows.sort_by_cached_key(|row| (row.family.clone(), row.model.clone(), order.iter().position(|name| *name == row.config)));
+    let order: Vec<String> = contenders
+        .iter()
+        .map(|contender| &contender.name)
+        .chain(rows.iter().map(|row| &row.config))
+        .unique()
+        .cloned()
+        .collect();
+    rows.sort_by_cached_key(|row| {
+        (row.family.clone(), row.model.clone(), order.iter().position(|name| *name == row.config))
+    });
     save(&rows)?;
     let summary: Summary = Summary::new(&rows, &order);
     files::print(&summary.text())?;

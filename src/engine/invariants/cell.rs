@@ -7,10 +7,12 @@ use num_traits::{One, Signed, Zero};
 
 use super::Known;
 use super::equations::Equations;
-use crate::term::{Linear, Reading, Tape, Term, Terms};
+use crate::domain::{Ternary, WordSet};
+use crate::term::{Bv, Linear, Reading, Tape, Term, Terms};
 
 /// A bound gives way to this many thresholds before it is dropped.
 const MOST_WIDENINGS: u32 = 6;
+const MOST_PATTERN_WIDENINGS: u32 = 2;
 const LARGEST_MODULUS: u32 = 1 << 16;
 /// Equations with larger coefficients are accidents of few points.
 const LARGEST_COEFFICIENT: i128 = 1 << 12;
@@ -29,12 +31,20 @@ struct Stride {
     modulus: BigInt,
 }
 
+/// The bits of `word` that have not changed. With the bounds, they make up the hybrid domain.
+struct Pattern {
+    word: Term,
+    bits: Option<Ternary>,
+    widenings: u32,
+}
+
 /// Which candidate a lemma stands for, so that it can be given up.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Source {
     Unreached,
     Bound(usize),
     Stride(usize),
+    Pattern(usize),
     Equation,
     Predicate(Term),
 }
@@ -46,6 +56,7 @@ pub(super) struct Cell {
     numbers: Vec<Reading>,
     bounds: Vec<Bound>,
     strides: Vec<Stride>,
+    patterns: Vec<Pattern>,
     equations: Equations,
     predicates: Vec<Term>,
     /// Equations that could not be decided, and are not offered again.
@@ -53,14 +64,24 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    pub fn new(terms: &Terms, case: Term, numbers: &[Reading], forms: &[Linear], predicates: Vec<Term>) -> Cell {
+    pub fn new(
+        terms: &Terms,
+        case: Term,
+        numbers: &[Reading],
+        forms: &[Linear],
+        predicates: Vec<Term>,
+    ) -> Cell {
         let mut cell: Cell = Cell {
             case,
             reached: false,
             numbers: numbers.to_vec(),
             bounds: Vec::new(),
-            strides: numbers.iter().map(|&number| Stride { number, first: None, modulus: BigInt::ZERO }).collect(),
+            strides: numbers
+                .iter()
+                .map(|&number| Stride { number, first: None, modulus: BigInt::ZERO })
+                .collect(),
             equations: Equations::new(numbers.iter().map(|number| terms.width(number.term)).collect(), 1),
+            patterns: Vec::new(),
             predicates,
             abandoned: Vec::new(),
         };
@@ -71,8 +92,20 @@ impl Cell {
     /// Bounds `form` from both sides, starting with the next state that is absorbed.
     pub fn add_form(&mut self, form: &Linear) {
         if self.bounds.iter().all(|bound| bound.form != *form) {
-            self.bounds.extend([form.clone(), form.negated()].map(|form| Bound { form, limit: None, widenings: 0 }));
+            self.bounds.extend([form.clone(), form.negated()].map(|form| Bound {
+                form,
+                limit: None,
+                widenings: 0,
+            }));
         }
+    }
+
+    pub fn track_bits(&mut self) {
+        self.patterns = self
+            .numbers
+            .iter()
+            .map(|number| Pattern { word: number.term, bits: None, widenings: 0 })
+            .collect();
     }
 
     pub fn add_predicates(&mut self, predicates: Vec<Term>) {
@@ -83,18 +116,36 @@ impl Cell {
     pub fn affine(&self) -> Vec<(Linear, u32)> {
         let form = |coefficients: &[i128]| -> Linear {
             let parts = self.numbers.iter().zip(&coefficients[1..]);
-            parts.fold(BigInt::from(coefficients[0]).into(), |sum: Linear, (&number, &factor)| sum.plus(&factor.into(), &number.into()))
+            parts.fold(BigInt::from(coefficients[0]).into(), |sum: Linear, (&number, &factor)| {
+                sum.plus(&factor.into(), &number.into())
+            })
         };
-        let modest = |coefficients: &Vec<i128>| coefficients[1..].iter().all(|factor| factor.abs() <= LARGEST_COEFFICIENT);
-        self.equations.found().into_iter().map(|row| row.1).filter(modest).map(|row| (form(&row), self.equations.width(&row))).collect()
+        let modest = |coefficients: &Vec<i128>| {
+            coefficients[1..].iter().all(|factor| factor.abs() <= LARGEST_COEFFICIENT)
+        };
+        self.equations
+            .found()
+            .into_iter()
+            .map(|row| row.1)
+            .filter(modest)
+            .map(|row| (form(&row), self.equations.width(&row)))
+            .collect()
     }
 
     /// Weakens the candidates to hold in `state`. A bound moves to the state itself, or, given
     /// `thresholds`, to the next of those. Predicates are kept where `holds` says so.
-    pub fn absorb(&mut self, state: &Tape, thresholds: Option<&[BigInt]>, mut holds: impl FnMut(Term) -> bool) {
+    pub fn absorb(
+        &mut self,
+        state: &Tape,
+        thresholds: Option<&[BigInt]>,
+        mut holds: impl FnMut(Term) -> bool,
+    ) {
         self.reached = true;
-        let point: Vec<BigInt> = self.numbers.iter().map(|number| state.bv(number.term).read(number.signed)).collect();
-        let value = |reading: Reading| point[self.numbers.binary_search(&reading).expect("forms are over the numbers")].clone();
+        let point: Vec<BigInt> =
+            self.numbers.iter().map(|number| state.bv(number.term).read(number.signed)).collect();
+        let value = |reading: Reading| {
+            point[self.numbers.binary_search(&reading).expect("forms are over the numbers")].clone()
+        };
         for bound in self.bounds.iter_mut().filter(|bound| bound.widenings <= MOST_WIDENINGS) {
             let reached: BigInt = bound.form.evaluate(value);
             match (&bound.limit, thresholds) {
@@ -108,7 +159,14 @@ impl Cell {
             }
         }
         for (stride, reached) in self.strides.iter_mut().zip(&point) {
-            stride.modulus = stride.modulus.gcd(&(reached - &*stride.first.get_or_insert_with(|| reached.clone())));
+            stride.modulus =
+                stride.modulus.gcd(&(reached - &*stride.first.get_or_insert_with(|| reached.clone())));
+        }
+        for pattern in &mut self.patterns {
+            let reached: Ternary = WordSet::exactly(&state.bv(pattern.word)).bits;
+            let joined: Option<Ternary> = Some(pattern.bits.map_or(reached, |bits| bits.join(reached)));
+            pattern.widenings +=
+                u32::from(std::mem::replace(&mut pattern.bits, joined) != joined && thresholds.is_some());
         }
         self.equations.absorb(&point);
         self.predicates.retain(|&predicate| holds(predicate));
@@ -119,10 +177,12 @@ impl Cell {
             Source::Unreached => {
                 (self.reached, self.equations) = (true, Equations::new(Vec::new(), 0));
                 self.equations.absorb(&[]);
-                (self.numbers, self.bounds, self.strides, self.predicates) = Default::default();
+                (self.numbers, self.bounds, self.strides, self.patterns, self.predicates) =
+                    Default::default();
             }
             Source::Bound(index) => self.bounds[index].widenings = MOST_WIDENINGS + 1,
             Source::Stride(index) => self.strides[index].modulus = BigInt::one(),
+            Source::Pattern(index) => self.patterns[index].widenings = MOST_PATTERN_WIDENINGS + 1,
             Source::Equation => self.abandoned.push(lemma),
             Source::Predicate(predicate) => self.predicates.retain(|&other| other != predicate),
         }
@@ -134,30 +194,73 @@ impl Cell {
         if !self.reached {
             lemmas.push((Source::Unreached, Term::FALSE, "false".into()));
         } else {
-            for (index, bound) in self.bounds.iter().enumerate().filter(|(_, bound)| bound.widenings <= MOST_WIDENINGS) {
+            for (index, bound) in
+                self.bounds.iter().enumerate().filter(|(_, bound)| bound.widenings <= MOST_WIDENINGS)
+            {
                 let Some(limit) = &bound.limit else { continue };
                 let text: String = match bound.form.parts[0].1.is_negative() {
                     true => format!("{} >= {}", bound.form.negated().text(terms), -limit),
                     false => format!("{} <= {limit}", bound.form.text(terms)),
                 };
-                lemmas.push((Source::Bound(index), bound.form.clone().shifted(-limit).at_most_zero(terms), text));
+                lemmas.push((
+                    Source::Bound(index),
+                    bound.form.clone().shifted(-limit).at_most_zero(terms),
+                    text,
+                ));
             }
             for (form, width) in self.affine() {
                 let sum: Term = form.to_term(terms, width);
-                lemmas.push((Source::Equation, terms.is_zero(sum), format!("{} == {} (mod 2^{width})", form.text(terms), -&form.constant)));
+                lemmas.push((
+                    Source::Equation,
+                    terms.is_zero(sum),
+                    format!("{} == {} (mod 2^{width})", form.text(terms), -&form.constant),
+                ));
             }
             for (index, Stride { number, first, modulus }) in self.strides.iter().enumerate() {
-                if let Some(first) = first.as_ref().filter(|_| !modulus.is_zero() && !modulus.is_one() && *modulus <= LARGEST_MODULUS.into()) {
+                if let Some(first) = first
+                    .as_ref()
+                    .filter(|_| !modulus.is_zero() && !modulus.is_one() && *modulus <= LARGEST_MODULUS.into())
+                {
                     let (rest, word): (BigInt, Linear) = (first.mod_floor(modulus), Linear::from(*number));
-                    let part: String = if *modulus == 2.into() { "[0]".into() } else { format!(" mod {modulus}") };
- let text: String = format!("{}{part} == {rest}", word.text(terms));
-                    lemmas.push((Source::Stride(index), word.shifted(-rest).divisible_by(terms, modulus), text));
+                    let part: String =
+                        if *modulus == 2.into() { "[0]".into() } else { format!(" mod {modulus}") };
+                    let text: String = format!("{}{part} == {rest}", word.text(terms));
+                    lemmas.push((
+                        Source::Stride(index),
+                        word.shifted(-rest).divisible_by(terms, modulus),
+                        text,
+                    ));
                 }
             }
-            lemmas.extend(self.predicates.iter().map(|&predicate| (Source::Predicate(predicate), predicate, terms.text(predicate))));
+            for (index, pattern) in self
+                .patterns
+                .iter()
+                .enumerate()
+                .filter(|(_, pattern)| pattern.widenings <= MOST_PATTERN_WIDENINGS)
+            {
+                let Some(Ternary { ones, unknown }) = pattern.bits else { continue };
+                let [mask, value]: [Bv; 2] =
+                    [!unknown, ones].map(|bits| Bv::new(terms.width(pattern.word), bits as u64));
+                let text: String =
+                    format!("({} & {:#x}) == {ones:#x}", terms.label(pattern.word), mask.unsigned());
+                let mask: Term = terms.constant(mask);
+                let known: Term = terms.and(pattern.word, mask);
+                lemmas.push((Source::Pattern(index), terms.equals(known, value), text));
+            }
+            lemmas.extend(
+                self.predicates
+                    .iter()
+                    .map(|&predicate| (Source::Predicate(predicate), predicate, terms.text(predicate))),
+            );
         }
-        let case: String = if self.case == Term::TRUE { String::new() } else { format!("{} -> ", terms.text(self.case)) };
-        let known = lemmas.into_iter().map(|(source, lemma, text)| (source, Known { condition: terms.implies(self.case, lemma), text: format!("{case}{text}") }));
-        known.filter(|(_, known)| known.condition != Term::TRUE && !self.abandoned.contains(&known.condition)).unique_by(|pair| pair.1.condition).collect()
+        let case: String =
+            if self.case == Term::TRUE { String::new() } else { format!("{} -> ", terms.text(self.case)) };
+        let known = lemmas.into_iter().map(|(source, lemma, text)| {
+            (source, Known { condition: terms.implies(self.case, lemma), text: format!("{case}{text}") })
+        });
+        known
+            .filter(|(_, known)| known.condition != Term::TRUE && !self.abandoned.contains(&known.condition))
+            .unique_by(|pair| pair.1.condition)
+            .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Invariants found ahead of PDR: guessed from simulated runs, then weakened until they are inductive.
 //!
-//! Each location has a conjunction of candidates: bounds on linear forms, congruences, affine and
+//! Each location has a conjunction of candidates: bounds on linear forms, known bits, congruences, affine and
 //! polynomial equations, and the model's own conditions. A step that breaks some of them weakens or
 //! removes those, so what is left at the end is the strongest inductive choice among them. Later rounds
 //! split locations by one of their branch conditions, which gives invariants with phases.
@@ -40,7 +40,12 @@ pub struct WordProblem {
 
 impl WordProblem {
     /// With `locations`, the automaton follows the program counter if there is one.
-    pub fn new(problem: &Problem, usage: &Arc<Usage>, encodings: &'static [Encoding], locations: bool) -> WordProblem {
+    pub fn new(
+        problem: &Problem,
+        usage: &Arc<Usage>,
+        encodings: &'static [Encoding],
+        locations: bool,
+    ) -> WordProblem {
         let mut problem: Problem = problem.clone();
         let counter = locations.then(|| problem.program_counter()).flatten();
         let automaton: Automaton = Automaton::new(&mut problem, counter);
@@ -61,12 +66,22 @@ impl WordProblem {
             shown.add(|| format!("{counter} in {{{}}}", codes.sorted().join(", ")));
         }
         for (location, lemmas) in self.automaton.locations.iter().zip(&self.known) {
-            let place: String = counter.as_ref().map_or_else(String::new, |counter| format!("{counter} == {} -> ", location.code.unsigned()));
+            let place: String = counter
+                .as_ref()
+                .map_or_else(String::new, |counter| format!("{counter} == {} -> ", location.code.unsigned()));
             lemmas.iter().for_each(|lemma| shown.add(|| format!("{place}{}", lemma.text)));
         }
-        let lemmas: Vec<Vec<Term>> = self.known.iter().map(|known| known.iter().map(|lemma| lemma.condition).collect()).collect();
+        let lemmas: Vec<Vec<Term>> =
+            self.known.iter().map(|known| known.iter().map(|lemma| lemma.condition).collect()).collect();
         let terms = Arc::unwrap_or_clone(self.problem).terms;
-        WordProof { terms, automaton: self.automaton, usage: self.usage, encodings: self.encodings, lemmas, shown }
+        WordProof {
+            terms,
+            automaton: self.automaton,
+            usage: self.usage,
+            encodings: self.encodings,
+            lemmas,
+            shown,
+        }
     }
 
     /// The problem with what is known, once re-proved, as constraints: the form that any engine can use.
@@ -74,7 +89,10 @@ impl WordProblem {
         self.clone().into_word_proof().check_inductive(control)?;
         let mut problem: Problem = (*self.problem).clone();
         for (location, known) in self.automaton.locations.iter().zip(&self.known) {
-            let here: Term = self.automaton.counter.map_or(Term::TRUE, |counter| problem.terms.equals(counter, location.code.clone()));
+            let here: Term = self
+                .automaton
+                .counter
+                .map_or(Term::TRUE, |counter| problem.terms.equals(counter, location.code.clone()));
             let holds: Term = problem.terms.all(known.iter().map(|lemma| lemma.condition));
             problem.constraints.push(problem.terms.implies(here, holds));
             problem.facts.extend(known.iter().map(|lemma| problem.terms.implies(here, lemma.condition)));
@@ -88,16 +106,18 @@ pub struct Search {
     pub words: WordProblem,
     samples: templates::Samples,
     splits: Vec<Term>,
+    polytopes_only: bool,
     control: Control,
 }
 
 impl Search {
-    pub fn new(words: WordProblem, seed: u64, control: &Control) -> Outcome<Search> {
+    /// With `polytopes_only`, candidates are linear: no bits, predicates or polynomials.
+    pub fn new(words: WordProblem, polytopes_only: bool, seed: u64, control: &Control) -> Outcome<Search> {
         let samples: templates::Samples = templates::sample(&words, seed, control)?;
         let mut splits: Vec<Term> = templates::splits(&words);
         splits.insert(0, Term::TRUE);
         splits.reverse();
-        Ok(Search { words, samples, splits, control: control.clone() })
+        Ok(Search { words, samples, splits, polytopes_only, control: control.clone() })
     }
 
     pub fn has_rounds_left(&self) -> bool {
@@ -107,7 +127,8 @@ impl Search {
     /// Adds to what is known. If that now excludes the bad states, returns the proof.
     pub fn round(&mut self) -> Outcome<Option<Evidence>> {
         let Some(split) = self.splits.pop() else { return Ok(None) };
-        let safe: bool = fixpoint::strengthen(&mut self.words, &self.samples, split, &self.control)?;
+        let safe: bool =
+            fixpoint::strengthen(&mut self.words, &self.samples, split, self.polytopes_only, &self.control)?;
         Ok(safe.then(|| self.words.clone().into_proof()))
     }
 }

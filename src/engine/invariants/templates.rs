@@ -36,9 +36,13 @@ pub(super) fn sample(words: &WordProblem, seed: u64, control: &Control) -> Outco
     let mut seen: FxHashSet<(usize, Vec<Bv>)> = FxHashSet::default();
     let mut keep = |walk: &Walk| {
         let tape: &Tape = &walk.simulator.tape;
-        let here = |counter: Term| automaton.locations.iter().position(|location| location.code == tape.bv(counter));
+        let here =
+            |counter: Term| automaton.locations.iter().position(|location| location.code == tape.bv(counter));
         if let Some(location) = automaton.counter.map_or(Some(0), here)
-            && seen.insert((location, automaton.locations[location].live.iter().map(|&var| tape.bv(var)).collect()))
+            && seen.insert((
+                location,
+                automaton.locations[location].live.iter().map(|&var| tape.bv(var)).collect(),
+            ))
         {
             samples[location].push(automaton.registers.iter().map(|&var| tape.bv(var)).collect());
         }
@@ -56,7 +60,8 @@ pub(super) fn sample(words: &WordProblem, seed: u64, control: &Control) -> Outco
             left -= 1;
         }
     }
-    let size = |state: &Vec<Bv>| -> u64 { state.iter().map(|value| value.signed().bits()).max().unwrap_or(0) };
+    let size =
+        |state: &Vec<Bv>| -> u64 { state.iter().map(|value| value.signed().bits()).max().unwrap_or(0) };
     for states in &mut samples {
         fastrand::Rng::with_seed(seed).shuffle(states);
         states.truncate(MOST_SAMPLES);
@@ -74,7 +79,9 @@ fn conditions(terms: &Terms, roots: impl IntoIterator<Item = Term>, live: &[Term
             closed.insert(term);
         }
     }
-    let is_atom = |&term: &Term| terms.is_bool(term) && matches!(terms[term].op, Op::Eq | Op::Ult | Op::Slt | Op::Slice(_) | Op::Var);
+    let is_atom = |&term: &Term| {
+        terms.is_bool(term) && matches!(terms[term].op, Op::Eq | Op::Ult | Op::Slt | Op::Slice(_) | Op::Var)
+    };
     cone.into_iter().filter(|term| closed.contains(term)).filter(is_atom).collect()
 }
 
@@ -83,7 +90,9 @@ pub(super) fn predicates(words: &mut WordProblem, location: usize) -> Vec<Term> 
     let (automaton, Problem { terms, .. }) = (&words.automaton, Arc::make_mut(&mut words.problem));
     let tests = |location: usize| {
         let edges = automaton.edges.iter().filter(move |edge| edge.from == location);
-        edges.flat_map(|edge| edge.updates.values().copied().chain([edge.guard])).chain([automaton.locations[location].bad])
+        edges
+            .flat_map(|edge| edge.updates.values().copied().chain([edge.guard]))
+            .chain([automaton.locations[location].bad])
     };
     let live: &[Term] = &automaton.locations[location].live;
     let own: Vec<Term> = conditions(terms, tests(location), live);
@@ -105,18 +114,35 @@ pub(super) fn hints(words: &mut WordProblem, location: usize) -> Vec<Term> {
 pub(super) fn splits(words: &WordProblem) -> Vec<Term> {
     let (terms, automaton): (&Terms, _) = (&words.problem.terms, &words.automaton);
     let updates = automaton.edges.iter().flat_map(|edge| edge.updates.values().copied());
-    let guards = automaton.edges.iter().map(|edge| edge.guard).chain(automaton.locations.iter().map(|location| location.bad));
-    let all = [conditions(terms, updates, &automaton.registers), conditions(terms, guards, &automaton.registers)].concat();
-    all.into_iter().unique().filter(|&split| !terms.cone([split]).into_iter().any(|term| terms.is_nonlinear(term))).take(MOST_SPLITS).collect()
+    let guards = automaton
+        .edges
+        .iter()
+        .map(|edge| edge.guard)
+        .chain(automaton.locations.iter().map(|location| location.bad));
+    let all =
+        [conditions(terms, updates, &automaton.registers), conditions(terms, guards, &automaton.registers)]
+            .concat();
+    all.into_iter()
+        .unique()
+        .filter(|&split| !terms.cone([split]).into_iter().any(|term| terms.is_nonlinear(term)))
+        .take(MOST_SPLITS)
+        .collect()
 }
 
 /// `term` as it would be if nothing wrapped, when that is linear in variables.
-fn unwrapped(terms: &Terms, usage: &Usage, term: Term, known: &mut TermMap<Option<Linear>>) -> Option<Linear> {
+fn unwrapped(
+    terms: &Terms,
+    usage: &Usage,
+    term: Term,
+    known: &mut TermMap<Option<Linear>>,
+) -> Option<Linear> {
     if !known.contains_key(&term) {
         let form: Option<Linear> = deeper(|| match terms.shape(term) {
             Shape::Sum { constant, loose, exact } => {
                 let mut parts = loose.into_iter().chain(exact.map(|reading| (reading.term, BigInt::one())));
-                parts.try_fold(Linear::from(constant), |sum, (part, factor)| Some(sum.plus(&factor, &unwrapped(terms, usage, part, known)?)))
+                parts.try_fold(Linear::from(constant), |sum, (part, factor)| {
+                    Some(sum.plus(&factor, &unwrapped(terms, usage, part, known)?))
+                })
             }
             _ => terms.is_var(term).then(|| usage.reading(terms, term).into()),
         });
@@ -130,10 +156,21 @@ pub(super) fn forms(terms: &Terms, usage: &Usage, numbers: &[Reading], predicate
     let mut known: TermMap<Option<Linear>> = TermMap::default();
     let mut side = |term: Term| -> Option<Linear> { unwrapped(terms, usage, term, &mut known) };
     let comparisons = predicates.iter().filter(|&&term| terms[term].op.is_comparison());
-    let compared: Vec<Linear> = comparisons.filter_map(|&term| Some(side(terms[term].args[0])?.minus(&side(terms[term].args[1])?))).collect();
-    let pairs = || numbers.iter().array_combinations().filter(|[x, y]| usage.related(x.term, y.term) || numbers.len() <= FEW_NUMBERS).take(MOST_PAIRS);
+    let compared: Vec<Linear> = comparisons
+        .filter_map(|&term| Some(side(terms[term].args[0])?.minus(&side(terms[term].args[1])?)))
+        .collect();
+    let pairs = || {
+        numbers
+            .iter()
+            .array_combinations()
+            .filter(|[x, y]| usage.related(x.term, y.term) || numbers.len() <= FEW_NUMBERS)
+            .take(MOST_PAIRS)
+    };
     let differences = pairs().map(|[&x, &y]| Linear::from(x).minus(&y.into()));
-    let fits = |form: &Linear| !form.parts.is_empty() && form.parts.iter().all(|part| numbers.contains(&part.0) && part.1.abs() <= 1000.into());
+    let fits = |form: &Linear| {
+        !form.parts.is_empty()
+            && form.parts.iter().all(|part| numbers.contains(&part.0) && part.1.abs() <= 1000.into())
+    };
     let all = numbers.iter().map(|&number| Linear::from(number)).chain(compared).chain(differences);
     all.filter(fits).map(|form| form.primitive().1).unique().collect()
 }
@@ -141,17 +178,27 @@ pub(super) fn forms(terms: &Terms, usage: &Usage, numbers: &[Reading], predicate
 /// Polynomial equations of low degree that all `points` satisfy.
 pub(super) fn polynomials(terms: &mut Terms, numbers: &[Reading], points: &[Vec<BigInt>]) -> Vec<Term> {
     let solve = |variables: &[usize], degree: usize| -> Equations {
-        let mut equations: Equations = Equations::new(variables.iter().map(|&i| terms.width(numbers[i].term)).collect(), degree);
-        points.iter().for_each(|point| equations.absorb(&variables.iter().map(|&i| point[i].clone()).collect::<Vec<BigInt>>()));
+        let mut equations: Equations =
+            Equations::new(variables.iter().map(|&i| terms.width(numbers[i].term)).collect(), degree);
+        points.iter().for_each(|point| {
+            equations.absorb(&variables.iter().map(|&i| point[i].clone()).collect::<Vec<BigInt>>())
+        });
         equations
     };
     let affine: Vec<(usize, Vec<i128>)> = solve(&(0..numbers.len()).collect::<Vec<usize>>(), 1).found();
-    let free: Vec<usize> = (0..numbers.len()).filter(|i| affine.iter().all(|(own, _)| *own != i + 1)).collect();
+    let free: Vec<usize> =
+        (0..numbers.len()).filter(|i| affine.iter().all(|(own, _)| *own != i + 1)).collect();
     let count = |degree: usize| -> usize { num_integer::binomial(free.len() + degree, degree) };
-    let Some(degree) = (2..=6).take_while(|&degree| count(degree) <= MOST_MONOMIALS && count(degree) <= points.len()).last() else { return Vec::new() };
+    let Some(degree) =
+        (2..=6).take_while(|&degree| count(degree) <= MOST_MONOMIALS && count(degree) <= points.len()).last()
+    else {
+        return Vec::new();
+    };
     let equations: Equations = solve(&free, degree);
     let plausible = |(own, coefficients): &(usize, Vec<i128>)| {
-        equations.monomials[*own].len() > 1 && 4 * equations.rank() <= 3 * points.len() && coefficients.iter().all(|c| c.abs() <= LARGEST_COEFFICIENT)
+        equations.monomials[*own].len() > 1
+            && 4 * equations.rank() <= 3 * points.len()
+            && coefficients.iter().all(|c| c.abs() <= LARGEST_COEFFICIENT)
     };
     let build = |(_, coefficients): (usize, Vec<i128>)| -> Term {
         let width: u32 = equations.width(&coefficients);
@@ -162,7 +209,8 @@ pub(super) fn polynomials(terms: &mut Terms, numbers: &[Reading], points: &[Vec<
             })
         };
         let used = equations.monomials.iter().zip(coefficients).filter(|pair| pair.1 != 0);
-        let parts: Vec<(Term, BigInt)> = used.map(|(monomial, coefficient)| (product(monomial), coefficient.into())).collect();
+        let parts: Vec<(Term, BigInt)> =
+            used.map(|(monomial, coefficient)| (product(monomial), coefficient.into())).collect();
         let sum: Term = terms.linear(width, &parts, &BigInt::ZERO);
         terms.is_zero(sum)
     };

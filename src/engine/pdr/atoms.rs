@@ -20,11 +20,20 @@ const ACTIVITY_DECAY: f32 = 0.99;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Atom {
-    Bit { var: Term, index: u32 },
+    Bit {
+        var: Term,
+        index: u32,
+    },
     /// `form <= bound`, without overflow. The form is interned, primitive and has no constant.
-    Face { form: usize, bound: BigInt },
+    Face {
+        form: usize,
+        bound: BigInt,
+    },
     /// `modulus` divides `form`.
-    Congruence { form: Linear, modulus: BigInt },
+    Congruence {
+        form: Linear,
+        modulus: BigInt,
+    },
     /// A condition on registers, taken from the design.
     Predicate(Term),
     /// Being at a location of the automaton.
@@ -60,7 +69,8 @@ impl std::ops::Index<Lit> for Atoms {
 
 impl Atoms {
     pub fn new(problem: Arc<Problem>, usage: Arc<Usage>) -> Atoms {
-        let at_start: TermMap<Term> = problem.registers.iter().filter_map(|r| Some((r.var, r.init?))).collect();
+        let at_start: TermMap<Term> =
+            problem.registers.iter().filter_map(|r| Some((r.var, r.init?))).collect();
         let (atoms, forms, initial, face_forms, activity, conditions) = Default::default();
         Atoms { problem, usage, atoms, forms, initial, face_forms, activity, bump: 1.0, at_start, conditions }
     }
@@ -92,10 +102,15 @@ impl Atoms {
         if lit.var() == known {
             self.initial[known] = match self[lit] {
                 Atom::Location(location) => Some(location == 0),
-                Atom::Bit { var, index } => self.at_start.get(&var).and_then(|&init| self.problem.terms.value(init)).map(|init| init.bit(index)),
+                Atom::Bit { var, index } => self
+                    .at_start
+                    .get(&var)
+                    .and_then(|&init| self.problem.terms.value(init))
+                    .map(|init| init.bit(index)),
                 _ => {
                     let condition: Term = self.condition(lit);
-                    let value: Term = Arc::make_mut(&mut self.problem).terms.substitute(condition, &mut self.at_start);
+                    let value: Term =
+                        Arc::make_mut(&mut self.problem).terms.substitute(condition, &mut self.at_start);
                     self.problem.terms.value(value).map(|_| value == Term::TRUE)
                 }
             };
@@ -189,7 +204,9 @@ impl Atoms {
     }
 
     pub fn location(&self, unit: &[Lit]) -> usize {
-        unit.iter().find_map(|&lit| if let Atom::Location(location) = self[lit] { Some(location) } else { None }).unwrap_or(0)
+        unit.iter()
+            .find_map(|&lit| if let Atom::Location(location) = self[lit] { Some(location) } else { None })
+            .unwrap_or(0)
     }
 
     fn text(&self, lit: Lit) -> String {
@@ -197,11 +214,18 @@ impl Atoms {
         match &self[lit] {
             Atom::Bit { var, .. } if terms.width(*var) == 1 => format!("{} == {value}", terms.label(*var)),
             Atom::Bit { var, index } => format!("{}[{index}] == {value}", terms.label(*var)),
-            Atom::Face { form, bound } if lit.is_negated() => format!("{} >= {}", self.forms[*form].text(terms), bound + BigInt::one()),
+            Atom::Face { form, bound } if lit.is_negated() => {
+                format!("{} >= {}", self.forms[*form].text(terms), bound + BigInt::one())
+            }
             Atom::Face { form, bound } => format!("{} <= {bound}", self.forms[*form].text(terms)),
             Atom::Congruence { form, modulus } => {
-                let sum: String = if form.parts.len() > 1 { format!("({})", form.text(terms)) } else { form.text(terms) };
-                format!("{sum} mod {modulus} {} {}", ["!=", "=="][usize::from(value)], (-&form.constant).mod_floor(modulus))
+                let sum: String =
+                    if form.parts.len() > 1 { format!("({})", form.text(terms)) } else { form.text(terms) };
+                format!(
+                    "{sum} mod {modulus} {} {}",
+                    ["!=", "=="][usize::from(value)],
+                    (-&form.constant).mod_floor(modulus)
+                )
             }
             Atom::Predicate(term) => terms.literal_text(*term, !lit.is_negated()),
             Atom::Location(_) => unreachable!("locations are shown by the back end"),
@@ -211,7 +235,11 @@ impl Atoms {
 
     /// The lemma that excludes `unit`, without its location.
     pub fn lemma_text(&self, unit: &[Lit]) -> String {
-        let text: String = unit.iter().filter(|&&lit| !matches!(self[lit], Atom::Location(_))).map(|&lit| self.text(!lit)).join(" || ");
+        let text: String = unit
+            .iter()
+            .filter(|&&lit| !matches!(self[lit], Atom::Location(_)))
+            .map(|&lit| self.text(!lit))
+            .join(" || ");
         if text.is_empty() { "false".into() } else { text }
     }
 }

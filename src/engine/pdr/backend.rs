@@ -53,7 +53,12 @@ pub trait Backend {
     fn holds(&mut self, atoms: &mut Atoms, lit: Lit) -> bool;
 
     /// A cube around the last model's state that steps into `target`, if the back end can find one cheaply.
-    fn lift(&mut self, _atoms: &mut Atoms, _target: Option<&[Lit]>, _thorough: bool) -> Outcome<Option<Unit>> {
+    fn lift(
+        &mut self,
+        _atoms: &mut Atoms,
+        _target: Option<&[Lit]>,
+        _thorough: bool,
+    ) -> Outcome<Option<Unit>> {
         Ok(None)
     }
 

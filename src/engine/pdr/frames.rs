@@ -22,7 +22,9 @@ impl Lemma {
         Lemma {
             unit: sorted.into(),
             id: 0,
-            signature: unit.iter().fold(0, |bits, &lit| bits | 1 << (atoms.direction(lit).wrapping_mul(0x9e37_79b1) >> 26)),
+            signature: unit
+                .iter()
+                .fold(0, |bits, &lit| bits | 1 << (atoms.direction(lit).wrapping_mul(0x9e37_79b1) >> 26)),
             has_faces: unit.iter().any(|&lit| atoms.is_face(lit)),
         }
     }
@@ -71,12 +73,19 @@ impl Frames {
     /// The last frame, from `first` on, that visibly excludes `unit`.
     pub fn excluded_until(&self, atoms: &Atoms, unit: &Lemma, first: usize) -> Option<usize> {
         let excludes = |lemmas: &[Lemma]| lemmas.iter().any(|lemma| lemma.subsumes(unit, atoms));
-        if excludes(&self.forever) { Some(FOREVER) } else { (first..self.levels.len()).rev().find(|&frame| excludes(&self.levels[frame])) }
+        if excludes(&self.forever) {
+            Some(FOREVER)
+        } else {
+            (first..self.levels.len()).rev().find(|&frame| excludes(&self.levels[frame]))
+        }
     }
 
     /// The shortest lemma of exactly `frame` that excludes `unit`.
     pub fn parent(&self, atoms: &Atoms, unit: &Lemma, frame: usize) -> Option<&Lemma> {
-        self.levels[frame].iter().filter(|lemma| lemma.subsumes(unit, atoms)).min_by_key(|lemma| lemma.unit.len())
+        self.levels[frame]
+            .iter()
+            .filter(|lemma| lemma.subsumes(unit, atoms))
+            .min_by_key(|lemma| lemma.unit.len())
     }
 
     pub fn add(&mut self, atoms: &Atoms, mut lemma: Lemma, frame: usize) -> Addition {

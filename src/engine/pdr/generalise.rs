@@ -74,10 +74,18 @@ impl Generaliser {
     }
 
     /// Shrinks a unit that can be excluded from `frame` until no literal can be dropped.
-    pub fn minimise<B: Backend>(&mut self, reach: &mut Reach<B>, mut unit: Unit, frame: usize, effort: Effort) -> Outcome<Unit> {
-        let parent: Option<&Lemma> = reach.frames.parent(&reach.atoms, &Lemma::new(&reach.atoms, &unit), frame - 1);
+    pub fn minimise<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        mut unit: Unit,
+        frame: usize,
+        effort: Effort,
+    ) -> Outcome<Unit> {
+        let parent: Option<&Lemma> =
+            reach.frames.parent(&reach.atoms, &Lemma::new(&reach.atoms, &unit), frame - 1);
         self.order(&reach.atoms, &mut unit, parent);
-        let pinned: Unit = unit.iter().copied().filter(|&lit| matches!(reach.atoms[lit], Atom::Location(_))).collect();
+        let pinned: Unit =
+            unit.iter().copied().filter(|&lit| matches!(reach.atoms[lit], Atom::Location(_))).collect();
         let mut focused: usize = 0;
         let minimal: Unit = drop_literals(unit, pinned, |unit, candidate, kept| {
             if std::mem::replace(&mut focused, unit.len()) != unit.len() {
@@ -91,7 +99,14 @@ impl Generaliser {
     }
 
     /// Looks for a part of `unit` that can be excluded and still has the `kept` literals.
-    fn descend<B: Backend>(&mut self, reach: &mut Reach<B>, mut unit: Unit, kept: &[Lit], frame: usize, effort: Effort) -> Outcome<Option<Unit>> {
+    fn descend<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        mut unit: Unit,
+        kept: &[Lit],
+        frame: usize,
+        effort: Effort,
+    ) -> Outcome<Option<Unit>> {
         let mut ctgs: u32 = 0;
         while !reach.meets_initial(&unit)? {
             match reach.step(frame - 1, &unit, true)? {
@@ -100,9 +115,10 @@ impl Generaliser {
                 Step::Reached => {}
             }
             // The predecessor must join the excluded region, unless it can be blocked itself.
-            let (joined, lost): (Unit, Unit) = unit.iter().partition(|&&lit| reach.backend.holds(&mut reach.atoms, lit));
-            let hopeless: bool = lost.is_empty() || lost.iter().any(|lit| kept.contains(lit));
-            if hopeless && crate::knob("HOPE", 1.0) > 0.0 {
+            let (joined, lost): (Unit, Unit) =
+                unit.iter().partition(|&&lit| reach.backend.holds(&mut reach.atoms, lit));
+            // Blocking a CTG even when the join must fail solved fewer models.
+            if lost.is_empty() || lost.iter().any(|lit| kept.contains(lit)) {
                 break;
             }
             if ctgs < effort.ctgs
@@ -111,8 +127,6 @@ impl Generaliser {
                 && self.block(reach, predecessor, frame - 1, &mut effort.budget.clone())?
             {
                 ctgs += 1;
-            } else if hopeless {
-                break;
             } else {
                 (unit, ctgs) = (joined, 0);
             }
@@ -121,13 +135,20 @@ impl Generaliser {
     }
 
     /// Tries to exclude a cube from `frame`, and its predecessors first, within a `budget` of attempts.
-    pub fn block<B: Backend>(&mut self, reach: &mut Reach<B>, cube: Unit, frame: usize, budget: &mut u32) -> Outcome<bool> {
+    pub fn block<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        cube: Unit,
+        frame: usize,
+        budget: &mut u32,
+    ) -> Outcome<bool> {
         if frame == 0 || reach.meets_initial(&cube)? {
             return Ok(false);
         }
         *budget -= 1;
         while reach.step(frame - 1, &cube, true)? != Step::Blocked {
-            let predecessor: Option<Unit> = if *budget > 0 { reach.backend.lift(&mut reach.atoms, Some(&cube), false)? } else { None };
+            let predecessor: Option<Unit> =
+                if *budget > 0 { reach.backend.lift(&mut reach.atoms, Some(&cube), false)? } else { None };
             match predecessor {
                 Some(predecessor) if self.block(reach, predecessor.clone(), frame - 1, budget)? => {}
                 _ => return Ok(false),

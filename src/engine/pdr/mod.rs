@@ -91,7 +91,15 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Config {
-        Config { mode: Mode::default(), simulation: None, cube_probability: None, cube_prior: 0.5, ctg: Ctg::default(), depth: None, seed: 0 }
+        Config {
+            mode: Mode::default(),
+            simulation: None,
+            cube_probability: None,
+            cube_prior: 0.5,
+            ctg: Ctg::default(),
+            depth: None,
+            seed: 0,
+        }
     }
 }
 
@@ -108,8 +116,15 @@ pub struct Pdr<B> {
 impl Pdr<SatBackend> {
     pub fn on_sat(encoding: &Arc<SatEncoding>, config: &Config, control: &Control) -> Pdr<SatBackend> {
         let mut atoms: Atoms = Atoms::new(encoding.bits.problem.clone(), encoding.bits.usage.clone());
-        let backend: SatBackend = SatBackend::new(encoding, &mut atoms, config.mode == Mode::Hybrid, false, control);
+        let backend: SatBackend =
+            SatBackend::new(encoding, &mut atoms, config.mode == Mode::Hybrid, false, control);
         Pdr::new(atoms, backend, config, control)
+    }
+
+    /// Gives up after this much work, or at the first query that is not easy.
+    pub fn limited_to(mut self, work: u64) -> Pdr<SatBackend> {
+        self.reach.backend.work_limit = Some(work);
+        self
     }
 }
 
@@ -123,7 +138,11 @@ impl Pdr<SmtBackend> {
 impl<B: Backend> Pdr<B> {
     fn new(atoms: Atoms, backend: B, config: &Config, control: &Control) -> Pdr<B> {
         Pdr {
-            reshaper: Reshaper::new(if config.mode == Mode::Cube { Vec::new() } else { atoms.problem.thresholds() }),
+            reshaper: Reshaper::new(if config.mode == Mode::Cube {
+                Vec::new()
+            } else {
+                atoms.problem.thresholds()
+            }),
             reach: Reach { atoms, backend, frames: Frames::new() },
             obligations: Obligations::default(),
             specialiser: Specialiser::new(config),
@@ -134,12 +153,7 @@ impl<B: Backend> Pdr<B> {
     }
 
     pub fn run(&mut self) -> Outcome<Evidence> {
-        Ok(self.run_until(u64::MAX)?.expect("there is no limit"))
-    }
-
-    /// Goes on until there is an answer, or the back end has done `work` in all.
-    pub fn run_until(&mut self, work: u64) -> Outcome<Option<Evidence>> {
-        while self.reach.backend.work() < work {
+        loop {
             let top: usize = self.reach.frames.top();
             let evidence: Option<Evidence> = if let Some((obligation, frame)) = self.obligations.pop(top) {
                 self.block(obligation, frame)?
@@ -148,11 +162,10 @@ impl<B: Backend> Pdr<B> {
             } else {
                 self.next_frame()?
             };
-            if evidence.is_some() {
+            if let Some(evidence) = evidence {
                 return Ok(evidence);
             }
         }
-        Ok(None)
     }
 
     fn next_frame(&mut self) -> Outcome<Option<Evidence>> {
@@ -170,7 +183,11 @@ impl<B: Backend> Pdr<B> {
     }
 
     /// Turns the last model into an obligation in `frame`; a counterexample, if that holds an initial state.
-    fn add_obligation(&mut self, successor: Option<Rc<Obligation>>, frame: usize) -> Outcome<Option<Evidence>> {
+    fn add_obligation(
+        &mut self,
+        successor: Option<Rc<Obligation>>,
+        frame: usize,
+    ) -> Outcome<Option<Evidence>> {
         let target: Option<&[Lit]> = successor.as_ref().map(|successor| &*successor.states.unit);
         let (unit, kind): (Unit, Kind) = self.specialiser.specialise(&mut self.reach, target)?;
         let obligation: Obligation = Obligation::new(Lemma::new(&self.reach.atoms, &unit), kind, successor);
@@ -193,9 +210,13 @@ impl<B: Backend> Pdr<B> {
         if obligation.allowance.as_ref().is_some_and(|allowance| allowance.get() == 0) {
             return Ok(None);
         }
-        let mut excluded: Option<usize> = self.reach.frames.excluded_until(&self.reach.atoms, &obligation.states, frame);
+        let mut excluded: Option<usize> =
+            self.reach.frames.excluded_until(&self.reach.atoms, &obligation.states, frame);
         // Several polytopes can cover a unit that none covers alone.
-        if excluded.is_none() && obligation.kind == Kind::Polytope && !self.reach.backend.meets(&mut self.reach.atoms, frame, unit)? {
+        if excluded.is_none()
+            && obligation.kind == Kind::Polytope
+            && !self.reach.backend.meets(&mut self.reach.atoms, frame, unit)?
+        {
             excluded = Some(frame);
         }
         if let Some(last) = excluded {
@@ -204,7 +225,7 @@ impl<B: Backend> Pdr<B> {
         }
         obligation.allowance.iter().for_each(|allowance| allowance.update(|left| left - 1));
         obligation.activity.update(|activity| activity + 1.0);
-        if self.config.ctg != Ctg::Dynamic && obligation.activity.get() > crate::knob("STALE", STALE_ACTIVITY.into()) as f32 {
+        if self.config.ctg != Ctg::Dynamic && obligation.activity.get() > STALE_ACTIVITY {
             return Ok(None);
         }
         match self.reach.step(frame - 1, unit, obligation.kind == Kind::Polytope)? {
@@ -217,11 +238,20 @@ impl<B: Backend> Pdr<B> {
             Step::Blocked => {
                 let general: Unit = self.generalise(&obligation, frame)?;
                 let (lemma, last): (Unit, usize) = self.reach.learn(general, frame)?;
-                self.specialiser.book(obligation.kind, self.reach.backend.work() - started, lemma.len(), last - frame);
+                self.specialiser.book(
+                    obligation.kind,
+                    self.reach.backend.work() - started,
+                    lemma.len(),
+                    last - frame,
+                );
                 self.count(&lemma);
                 let region: Option<Unit> = self.reshaper.conjecture(&mut self.reach.atoms, &lemma, unit);
- self.conjecture(region, last)?;
-                obligation.allowance.iter().filter(|_| obligation.is_root()).for_each(|allowance| allowance.set(CONJECTURE_ALLOWANCE));
+                self.conjecture(region, last)?;
+                obligation
+                    .allowance
+                    .iter()
+                    .filter(|_| obligation.is_root())
+                    .for_each(|allowance| allowance.set(CONJECTURE_ALLOWANCE));
                 self.obligations.climb(obligation, frame, last);
                 Ok(None)
             }
@@ -232,7 +262,9 @@ impl<B: Backend> Pdr<B> {
         let effort: Effort = match self.config.ctg {
             Ctg::Off => Effort::PLAIN,
             Ctg::Fixed => Effort::CTG,
-            Ctg::Dynamic => Effort::for_activity(obligation.chain().skip(1).take(3).map(|next| next.activity.get()).fold(0.0, f32::max)),
+            Ctg::Dynamic => Effort::for_activity(
+                obligation.chain().skip(1).take(3).map(|next| next.activity.get()).fold(0.0, f32::max),
+            ),
         };
         let core: Unit = self.reach.core(&obligation.states.unit)?;
         let mut unit: Unit = self.generaliser.minimise(&mut self.reach, core, frame, effort)?;
@@ -250,7 +282,8 @@ impl<B: Backend> Pdr<B> {
             && self.reach.backend.accepts(&mut self.reach.atoms, &unit)
             && !self.reach.meets_initial(&unit)?
         {
-            let mut conjecture: Obligation = Obligation::new(Lemma::new(&self.reach.atoms, &unit), Kind::Polytope, None);
+            let mut conjecture: Obligation =
+                Obligation::new(Lemma::new(&self.reach.atoms, &unit), Kind::Polytope, None);
             conjecture.allowance = Some(Rc::new(Cell::new(CONJECTURE_ALLOWANCE)));
             self.obligations.push(Rc::new(conjecture), frame);
         }
@@ -258,12 +291,10 @@ impl<B: Backend> Pdr<B> {
     }
 
     fn count(&self, lemma: &[Lit]) {
-        if crate::knob("TRACE", 0.0) > 0.0 {
-            eprintln!("{} @{} {}", self.reach.frames.top(), self.reach.atoms.location(lemma), self.reach.atoms.lemma_text(lemma));
-        }
         let has = |wanted: fn(&Atom) -> bool| lemma.iter().any(|&lit| wanted(&self.reach.atoms[lit]));
         let bits: bool = has(|atom| matches!(atom, Atom::Bit { .. } | Atom::Signal(_)));
-        let words: bool = has(|atom| matches!(atom, Atom::Face { .. } | Atom::Congruence { .. } | Atom::Predicate(_)));
+        let words: bool =
+            has(|atom| matches!(atom, Atom::Face { .. } | Atom::Congruence { .. } | Atom::Predicate(_)));
         let counters = self.control.counters();
         match (bits, words) {
             (true, true) => counters.mixed_lemmas.add(1),

@@ -26,7 +26,8 @@ pub struct Obligation {
 
 impl Obligation {
     pub fn new(states: Lemma, kind: Kind, successor: Option<Rc<Obligation>>) -> Obligation {
-        let (depth, allowance) = successor.as_ref().map_or((0, None), |next| (next.depth + 1, next.allowance.clone()));
+        let (depth, allowance) =
+            successor.as_ref().map_or((0, None), |next| (next.depth + 1, next.allowance.clone()));
         Obligation { states, kind, successor, depth, activity: Cell::new(0.0), allowance }
     }
 
@@ -66,7 +67,10 @@ pub struct Obligations {
 impl Obligations {
     pub fn push(&mut self, obligation: Rc<Obligation>, frame: usize) {
         self.clock += 1;
-        self.queue.insert((frame, Reverse(obligation.depth), obligation.states.unit.len(), Reverse(self.clock)), obligation);
+        self.queue.insert(
+            (frame, Reverse(obligation.depth), obligation.states.unit.len(), Reverse(self.clock)),
+            obligation,
+        );
     }
 
     /// Queues an obligation again just above the `last` frame from which it is now excluded.
@@ -78,7 +82,8 @@ impl Obligations {
     }
 
     pub fn pop(&mut self, top: usize) -> Option<(Rc<Obligation>, usize)> {
-        let ((frame, ..), obligation) = self.queue.first_entry().filter(|entry| entry.key().0 <= top)?.remove_entry();
+        let ((frame, ..), obligation) =
+            self.queue.first_entry().filter(|entry| entry.key().0 <= top)?.remove_entry();
         Some((obligation, frame))
     }
 }

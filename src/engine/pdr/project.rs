@@ -44,7 +44,18 @@ struct Projector<'a> {
 pub fn project(atoms: &mut Atoms, point: &mut Tape, condition: Term, mode: Mode) -> Option<Unit> {
     let inputs: TermSet = atoms.problem.inputs.iter().copied().collect();
     let (constraints, literals, hidden, justified, congruent, resolved) = Default::default();
-    let mut projector: Projector = Projector { atoms, point, mode, inputs, constraints, literals, hidden, justified, congruent, resolved };
+    let mut projector: Projector = Projector {
+        atoms,
+        point,
+        mode,
+        inputs,
+        constraints,
+        literals,
+        hidden,
+        justified,
+        congruent,
+        resolved,
+    };
     projector.justify(condition);
     if projector.constraints.len() > MOST_CONSTRAINTS {
         return None;
@@ -66,7 +77,9 @@ impl Projector<'_> {
 
     fn require(&mut self, form: Linear, relation: Relation) {
         let constraint: (Linear, Relation) = (form, relation);
-        if !constraint.0.parts.is_empty() && !self.constraints.iter().rev().take(MOST_CONSTRAINTS).any(|known| *known == constraint) {
+        if !constraint.0.parts.is_empty()
+            && !self.constraints.iter().rev().take(MOST_CONSTRAINTS).any(|known| *known == constraint)
+        {
             self.constraints.push(constraint);
         }
     }
@@ -76,16 +89,23 @@ impl Projector<'_> {
         if !self.justified.insert(term) {
             return;
         }
-        let (Node { op, args: [a, b, c], .. }, truth): (Node, bool) = (self.terms()[term], self.point.holds(term));
+        let (Node { op, args: [a, b, c], .. }, truth): (Node, bool) =
+            (self.terms()[term], self.point.holds(term));
         let reasons: Vec<Term> = match op {
             Op::Const(_) => Vec::new(),
             Op::Not => vec![a],
             Op::And if truth => vec![a, b],
-            Op::And => vec![if self.point.holds(a) || !self.point.holds(b) && self.justified.contains(&b) { b } else { a }],
+            Op::And => vec![if self.point.holds(a) || !self.point.holds(b) && self.justified.contains(&b) {
+                b
+            } else {
+                a
+            }],
             Op::Xor => vec![a, b],
             Op::Ite => vec![a, if self.point.holds(a) { b } else { c }],
             Op::Eq | Op::Ult | Op::Slt => return deeper(|| self.compare(op, a, b, truth)),
-            Op::Slice(index) if !self.terms().is_var(a) || self.mode == Mode::Polytope => return deeper(|| self.pick_bit(term, a, index)),
+            Op::Slice(index) if !self.terms().is_var(a) || self.mode == Mode::Polytope => {
+                return deeper(|| self.pick_bit(term, a, index));
+            }
             _ => return self.keep_predicate(term),
         };
         reasons.into_iter().for_each(|reason| deeper(|| self.justify(reason)));
@@ -96,11 +116,18 @@ impl Projector<'_> {
             Op::Eq => self.atoms.usage.reading(self.terms(), a).signed,
             _ => op == Op::Slt,
         };
-        let difference: Linear = self.exact(Reading { term: a, signed }).minus(&self.exact(Reading { term: b, signed }));
+        let difference: Linear =
+            self.exact(Reading { term: a, signed }).minus(&self.exact(Reading { term: b, signed }));
         let is_data = |(reading, _): &(Reading, BigInt)| {
-            self.terms().is_var(reading.term) && !self.inputs.contains(&reading.term) && !self.atoms.usage.is_arithmetic(reading.term)
+            self.terms().is_var(reading.term)
+                && !self.inputs.contains(&reading.term)
+                && !self.atoms.usage.is_arithmetic(reading.term)
         };
-        if op == Op::Eq && self.mode == Mode::Hybrid && !difference.parts.is_empty() && difference.parts.iter().all(is_data) {
+        if op == Op::Eq
+            && self.mode == Mode::Hybrid
+            && !difference.parts.is_empty()
+            && difference.parts.iter().all(is_data)
+        {
             // Words that are only moved and compared have no order worth keeping.
             let (a, b): (Term, Term) = (self.resolve(a), self.resolve(b));
             let equation: Term = self.atoms.terms().eq(a, b);
@@ -127,7 +154,10 @@ impl Projector<'_> {
             }
             _ if index + 1 == sort.width => {
                 let form: Linear = self.exact(Reading { term: word, signed: true });
-                return self.require(if self.point.holds(bit) { form.shifted(1) } else { form.negated() }, Relation::AtMostZero);
+                return self.require(
+                    if self.point.holds(bit) { form.shifted(1) } else { form.negated() },
+                    Relation::AtMostZero,
+                );
             }
             _ => return self.keep_predicate(bit),
         };
@@ -150,14 +180,18 @@ impl Projector<'_> {
         let atom: Atom = match self.terms()[term] {
             Node { op: Op::Var, .. } => Atom::Bit { var: term, index: 0 },
             _ if !self.may_keep(term) => return self.fix_support(term),
-            Node { op: Op::Slice(index), args: [var, ..], .. } if self.terms().is_var(var) => Atom::Bit { var, index },
+            Node { op: Op::Slice(index), args: [var, ..], .. } if self.terms().is_var(var) => {
+                Atom::Bit { var, index }
+            }
             _ => Atom::Predicate(term),
         };
         self.literals.push(self.atoms.intern(atom).flip_if(!self.point.holds(term)));
     }
 
     fn may_keep(&self, term: Term) -> bool {
-        self.mode == Mode::Hybrid && self.terms().value(term).is_none() && self.terms().cone([term]).len() <= LARGEST_OPAQUE
+        self.mode == Mode::Hybrid
+            && self.terms().value(term).is_none()
+            && self.terms().cone([term]).len() <= LARGEST_OPAQUE
     }
 
     fn fix_support(&mut self, term: Term) {
@@ -210,7 +244,8 @@ impl Projector<'_> {
     }
 
     fn confine(&mut self, form: &Linear, like: Reading) {
-        let ((lowest, highest), (least, most)) = (like.range(self.terms()), form.range(|reading| reading.range(self.terms())));
+        let ((lowest, highest), (least, most)) =
+            (like.range(self.terms()), form.range(|reading| reading.range(self.terms())));
         if least < lowest {
             self.require(form.negated().shifted(lowest), Relation::AtMostZero);
         }
@@ -227,8 +262,12 @@ impl Projector<'_> {
         let width: u32 = self.terms().width(term);
         let form: Linear = deeper(|| match self.terms().shape(term) {
             Shape::Sum { constant, loose, exact } => {
-                let start: Linear = exact.map(|reading| self.exact(reading)).unwrap_or_default().shifted(constant);
-                loose.iter().fold(start, |sum, (part, factor)| sum.plus(factor, &self.loose(*part))).reduced(&(BigInt::one() << width))
+                let start: Linear =
+                    exact.map(|reading| self.exact(reading)).unwrap_or_default().shifted(constant);
+                loose
+                    .iter()
+                    .fold(start, |sum, (part, factor)| sum.plus(factor, &self.loose(*part)))
+                    .reduced(&(BigInt::one() << width))
             }
             _ if width == 1 => {
                 self.justify(term);
@@ -238,7 +277,9 @@ impl Projector<'_> {
                 self.justify(condition);
                 self.loose(if self.point.holds(condition) { then } else { otherwise })
             }
-            Shape::Division { dividend, divisor, remainder } if divisor <= LARGEST_DIVISOR.into() => self.divide(dividend, divisor, remainder),
+            Shape::Division { dividend, divisor, remainder } if divisor <= LARGEST_DIVISOR.into() => {
+                self.divide(dividend, divisor, remainder)
+            }
             _ if self.terms().is_var(term) => {
                 let reading: Reading = self.atoms.usage.reading(self.terms(), term);
                 self.hidden.extend(self.inputs.contains(&term).then_some(reading));
@@ -259,7 +300,9 @@ impl Projector<'_> {
     /// The few low bits of a wide word repeat too often to follow one wrap-around at a time.
     fn is_periodic(&self, term: Term) -> bool {
         let Node { op, sort, args: [word, ..] } = self.terms()[term];
-        matches!(op, Op::Slice(_)) && (2..=LARGEST_DIVISOR.ilog2()).contains(&sort.width) && self.terms().width(word) > 2 * sort.width + 4
+        matches!(op, Op::Slice(_))
+            && (2..=LARGEST_DIVISOR.ilog2()).contains(&sort.width)
+            && self.terms().width(word) > 2 * sort.width + 4
     }
 
     fn divide(&mut self, dividend: Reading, divisor: BigInt, remainder: bool) -> Linear {
@@ -300,16 +343,29 @@ impl Projector<'_> {
 
     /// Removes a reading from the constraints: by an equation, else by its tightest bound, else by its value.
     fn eliminate(&mut self, reading: Reading) {
-        let (mut own, others): (Vec<_>, Vec<_>) = std::mem::take(&mut self.constraints).into_iter().partition(|(form, _)| form.coefficient(reading).is_some());
+        let (mut own, others): (Vec<_>, Vec<_>) = std::mem::take(&mut self.constraints)
+            .into_iter()
+            .partition(|(form, _)| form.coefficient(reading).is_some());
         self.constraints = others;
-        let (word, (lowest, highest)): (Linear, (BigInt, BigInt)) = (reading.into(), reading.range(self.terms()));
+        let (word, (lowest, highest)): (Linear, (BigInt, BigInt)) =
+            (reading.into(), reading.range(self.terms()));
         if self.terms().is_var(reading.term) {
-            own.extend([(word.negated().shifted(lowest), Relation::AtMostZero), (word.clone().shifted(-highest), Relation::AtMostZero)]);
+            own.extend([
+                (word.negated().shifted(lowest), Relation::AtMostZero),
+                (word.clone().shifted(-highest), Relation::AtMostZero),
+            ]);
         }
-        let factor = |form: &Linear| -> BigInt { form.coefficient(reading).expect("partitioned by it").clone() };
-        let equation = own.iter().filter(|(_, relation)| *relation == Relation::Zero).min_by_key(|(form, _)| (factor(form).abs(), form.parts.len()));
+        let factor =
+            |form: &Linear| -> BigInt { form.coefficient(reading).expect("partitioned by it").clone() };
+        let equation = own
+            .iter()
+            .filter(|(_, relation)| *relation == Relation::Zero)
+            .min_by_key(|(form, _)| (factor(form).abs(), form.parts.len()));
         let only_bounds: bool = own.iter().all(|(_, relation)| *relation == Relation::AtMostZero);
-        let lower = own.iter().filter(|(form, _)| only_bounds && factor(form) == -BigInt::one()).max_by_key(|(form, _)| self.value(form));
+        let lower = own
+            .iter()
+            .filter(|(form, _)| only_bounds && factor(form) == -BigInt::one())
+            .max_by_key(|(form, _)| self.value(form));
         let unit_lower_bounds: bool = own.iter().all(|(form, _)| factor(form) >= -BigInt::one());
         let mut definition: Linear = match equation.or(lower.filter(|_| unit_lower_bounds)) {
             Some((form, _)) => form.clone(),
@@ -323,7 +379,11 @@ impl Projector<'_> {
             self.require(definition.plus(&-&scale, &word), Relation::DivisibleBy(scale.clone()));
         }
         for (form, relation) in own {
-            let relation: Relation = if let Relation::DivisibleBy(modulus) = relation { Relation::DivisibleBy(modulus * &scale) } else { relation };
+            let relation: Relation = if let Relation::DivisibleBy(modulus) = relation {
+                Relation::DivisibleBy(modulus * &scale)
+            } else {
+                relation
+            };
             self.require(form.scaled(&scale).plus(&-factor(&form), &definition), relation);
         }
     }
@@ -332,7 +392,9 @@ impl Projector<'_> {
         for (form, relation) in std::mem::take(&mut self.constraints) {
             match relation {
                 Relation::AtMostZero => self.literals.extend(self.atoms.face(&form)),
-                Relation::Zero => self.literals.extend([&form, &form.negated()].map(|face| self.atoms.face(face)).into_iter().flatten()),
+                Relation::Zero => self
+                    .literals
+                    .extend([&form, &form.negated()].map(|face| self.atoms.face(face)).into_iter().flatten()),
                 Relation::DivisibleBy(modulus) => self.keep_congruence(form.reduced(&modulus), modulus),
             }
         }
@@ -354,7 +416,9 @@ impl Projector<'_> {
                     && modulus.magnitude().count_ones() == 1
                     && modulus.bits() <= self.terms().width(var).into() =>
             {
-                let bits = (0..modulus.bits() as u32 - 1).map(|index| self.atoms.intern(Atom::Bit { var, index }).flip_if(!self.point.bv(var).bit(index)));
+                let bits = (0..modulus.bits() as u32 - 1).map(|index| {
+                    self.atoms.intern(Atom::Bit { var, index }).flip_if(!self.point.bv(var).bit(index))
+                });
                 self.literals.extend(bits);
             }
             _ => {

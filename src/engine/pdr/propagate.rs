@@ -14,7 +14,9 @@ pub fn propagate<B: Backend>(reach: &mut Reach<B>) -> Outcome<Option<Vec<Unit>>>
         let mut lemmas: Vec<Lemma> = reach.frames.levels[frame].clone();
         lemmas.sort_by_key(|lemma| lemma.unit.len());
         for lemma in lemmas {
-            if reach.frames.levels[frame].iter().any(|kept| kept.id == lemma.id) && reach.step(frame, &lemma.unit, false)? == Step::Blocked {
+            if reach.frames.levels[frame].iter().any(|kept| kept.id == lemma.id)
+                && reach.step(frame, &lemma.unit, false)? == Step::Blocked
+            {
                 let core: Unit = reach.core(&lemma.unit)?;
                 reach.add_lemma(&core, frame + 1)?;
             }
@@ -37,22 +39,31 @@ pub fn promote<B: Backend>(reach: &mut Reach<B>) -> Outcome<()> {
         }
     }
     let mut candidates: Vec<Lemma> = reach.frames.levels[reach.frames.top()].clone();
-    while crate::knob("INF", 1.0) > 0.0 && let Some(lemma) = candidates.pop() {
+    while let Some(lemma) = candidates.pop() {
         try_promote(reach, &lemma, &mut candidates)?;
     }
     Ok(())
 }
 
 /// If another candidate excludes the predecessor that is in the way, that one is tried first.
-fn try_promote<B: Backend>(reach: &mut Reach<B>, lemma: &Lemma, candidates: &mut Vec<Lemma>) -> Outcome<bool> {
+fn try_promote<B: Backend>(
+    reach: &mut Reach<B>,
+    lemma: &Lemma,
+    candidates: &mut Vec<Lemma>,
+) -> Outcome<bool> {
     loop {
         let predecessor: Option<Unit> = match reach.step(FOREVER, &lemma.unit, true)? {
             Step::Blocked => return reach.add_lemma(&lemma.unit, FOREVER).map(|()| true),
             Step::Reached => reach.backend.lift(&mut reach.atoms, Some(&lemma.unit), false)?,
             Step::Unknown => None,
         };
-        let Some(predecessor) = predecessor.map(|cube| Lemma::new(&reach.atoms, &cube)) else { return Ok(false) };
-        let Some(position) = candidates.iter().position(|other| other.subsumes(&predecessor, &reach.atoms)) else { return Ok(false) };
+        let Some(predecessor) = predecessor.map(|cube| Lemma::new(&reach.atoms, &cube)) else {
+            return Ok(false);
+        };
+        let Some(position) = candidates.iter().position(|other| other.subsumes(&predecessor, &reach.atoms))
+        else {
+            return Ok(false);
+        };
         let helper: Lemma = candidates.swap_remove(position);
         if !deeper(|| try_promote(reach, &helper, candidates))? {
             return Ok(false);

@@ -22,7 +22,8 @@ impl<B: Backend> Reach<B> {
         if unit.iter().any(|&lit| self.atoms.initially(lit) == Some(false)) {
             return Ok(false);
         }
-        let is_simple = |&lit: &Lit| self.atoms.initially(lit).is_some() || matches!(self.atoms[lit], Atom::Bit { .. });
+        let is_simple =
+            |&lit: &Lit| self.atoms.initially(lit).is_some() || matches!(self.atoms[lit], Atom::Bit { .. });
         Ok(unit.iter().all(is_simple) || self.backend.meets(&mut self.atoms, 0, unit)?)
     }
 
@@ -47,7 +48,10 @@ impl<B: Backend> Reach<B> {
 
     /// If `unit` can be excluded from `frame`, a part of it that can.
     pub fn try_exclude(&mut self, frame: usize, unit: &[Lit]) -> Outcome<Option<Unit>> {
-        if !self.backend.accepts(&mut self.atoms, unit) || self.meets_initial(unit)? || self.step(frame - 1, unit, true)? != Step::Blocked {
+        if !self.backend.accepts(&mut self.atoms, unit)
+            || self.meets_initial(unit)?
+            || self.step(frame - 1, unit, true)? != Step::Blocked
+        {
             return Ok(None);
         }
         self.core(unit).map(Some)
@@ -63,7 +67,8 @@ impl<B: Backend> Reach<B> {
     }
 
     pub fn add_lemma(&mut self, unit: &[Lit], frame: usize) -> Outcome<()> {
-        let Addition { lemma, first, replaced } = self.frames.add(&self.atoms, Lemma::new(&self.atoms, unit), frame);
+        let Addition { lemma, first, replaced } =
+            self.frames.add(&self.atoms, Lemma::new(&self.atoms, unit), frame);
         replaced.iter().for_each(|(old, last)| self.backend.retire(old, *last));
         self.backend.add_lemma(&mut self.atoms, &lemma, first, frame)
     }

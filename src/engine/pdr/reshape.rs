@@ -35,6 +35,7 @@ pub struct Reshaper {
     families: FxHashMap<Vec<u32>, Family>,
     /// For a pair of words, how often their disequality helped less how often it did not.
     credit: FxHashMap<(Term, Term), i32>,
+    unproved: Option<Unit>,
 }
 
 /// `unit` without `removed` and with the face `added <= 0`, unless that empties it.
@@ -52,7 +53,10 @@ fn replace(atoms: &mut Atoms, unit: &[Lit], removed: &[Lit], added: &[Linear]) -
 }
 
 fn faces(atoms: &Atoms, unit: &[Lit]) -> Vec<(Lit, Linear)> {
-    unit.iter().filter_map(|&lit| Some((lit, atoms.inequality(lit)?))).sorted_by_key(|face| atoms.direction(face.0)).collect()
+    unit.iter()
+        .filter_map(|&lit| Some((lit, atoms.inequality(lit)?)))
+        .sorted_by_key(|face| atoms.direction(face.0))
+        .collect()
 }
 
 fn is_gentle(face: &Linear) -> bool {
@@ -61,15 +65,23 @@ fn is_gentle(face: &Linear) -> bool {
 
 impl Reshaper {
     pub fn new(thresholds: Vec<BigInt>) -> Reshaper {
-        Reshaper { thresholds, families: FxHashMap::default(), credit: FxHashMap::default() }
+        Reshaper { thresholds, families: FxHashMap::default(), credit: FxHashMap::default(), unproved: None }
     }
 
     /// Grows a unit that can be excluded from `frame`.
-    pub fn enlarge<B: Backend>(&mut self, reach: &mut Reach<B>, mut unit: Unit, frame: usize) -> Outcome<Unit> {
+    pub fn enlarge<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        mut unit: Unit,
+        frame: usize,
+    ) -> Outcome<Unit> {
         while let Some(larger) = sum_faces(reach, &unit, frame)? {
             unit = larger;
         }
-        let Some(family) = shape(&reach.atoms, &unit).map(|shape| self.families.entry(shape).or_default()) else { return Ok(unit) };
+        let Some(family) = shape(&reach.atoms, &unit).map(|shape| self.families.entry(shape).or_default())
+        else {
+            return Ok(unit);
+        };
         // Bounds that only follow the frame number are not worth a search each time.
         family.relaxations += 1;
         let due: bool = family.relaxations.is_power_of_two();
@@ -82,11 +94,22 @@ impl Reshaper {
     }
 
     /// Moves one face outwards by bisection, first over the thresholds and then over the numbers between two.
-    fn relax<B: Backend>(&self, reach: &mut Reach<B>, unit: Unit, lit: Lit, face: &Linear, frame: usize) -> Outcome<Unit> {
-        let (_, reach_of_form): (BigInt, BigInt) = face.range(|reading| reading.range(&reach.atoms.problem.terms));
+    fn relax<B: Backend>(
+        &self,
+        reach: &mut Reach<B>,
+        unit: Unit,
+        lit: Lit,
+        face: &Linear,
+        frame: usize,
+    ) -> Outcome<Unit> {
+        let (_, reach_of_form): (BigInt, BigInt) =
+            face.range(|reading| reading.range(&reach.atoms.problem.terms));
         let mut best: Option<Unit> = None;
         let mut works = |slack: &BigInt| -> Outcome<bool> {
-            let Some(candidate) = replace(&mut reach.atoms, &unit, &[lit], &[face.clone().shifted(-slack)]) else { return Ok(false) };
+            let Some(candidate) = replace(&mut reach.atoms, &unit, &[lit], &[face.clone().shifted(-slack)])
+            else {
+                return Ok(false);
+            };
             Ok(reach.try_exclude(frame, &candidate)?.map(|core| best = Some(core)).is_some())
         };
         if works(&BigInt::one())? {
@@ -94,7 +117,8 @@ impl Reshaper {
             let marks: Vec<BigInt> = self.thresholds.iter().map(|mark| mark + &face.constant).collect();
             let mut edge_tried: bool = false;
             while &bad - &good > BigInt::one() {
-                let between: Vec<&BigInt> = marks.iter().filter(|&mark| &good < mark && mark < &bad).collect();
+                let between: Vec<&BigInt> =
+                    marks.iter().filter(|&mark| &good < mark && mark < &bad).collect();
                 let slack: BigInt = match between.get(between.len() / 2) {
                     Some(&mark) => mark.clone(),
                     None if !std::mem::replace(&mut edge_tried, true) => &good + 1,
@@ -107,8 +131,13 @@ impl Reshaper {
     }
 
     /// Replaces two opposite bits at the same place in related words by the disequality of the words,
-    /// so that one lemma does the work of two per bit.
-    pub fn lift_bits<B: Backend>(&mut self, reach: &mut Reach<B>, unit: &[Lit], frame: usize) -> Outcome<Option<Unit>> {
+    /// so that one lemma does the work of two per bit. One that does not hold yet becomes the next conjecture.
+    pub fn lift_bits<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        unit: &[Lit],
+        frame: usize,
+    ) -> Outcome<Option<Unit>> {
         let bit = |&lit: &Lit| match reach.atoms[lit] {
             Atom::Bit { var, index } if reach.atoms.problem.terms.width(var) > 3 => Some((index, var, lit)),
             _ => None,
@@ -116,19 +145,31 @@ impl Reshaper {
         let bits: Vec<(u32, Term, Lit)> = unit.iter().filter_map(bit).sorted().collect();
         let alone = |var: Term| bits.iter().filter(|bit| bit.1 == var).count() == 1;
         for same_place in bits.chunk_by(|a, b| a.0 == b.0) {
-            for [&(_, x, first), &(_, y, second)] in same_place.iter().filter(|bit| alone(bit.1)).array_combinations() {
+            for [&(_, x, first), &(_, y, second)] in
+                same_place.iter().filter(|bit| alone(bit.1)).array_combinations()
+            {
                 let credit: &mut i32 = self.credit.entry((x, y)).or_insert(4);
-                if first.is_negated() == second.is_negated() || !reach.atoms.usage.related(x, y) || *credit <= 0 {
+                if first.is_negated() == second.is_negated()
+                    || !reach.atoms.usage.related(x, y)
+                    || *credit <= 0
+                {
                     continue;
                 }
                 let equal: Term = reach.atoms.terms().eq(x, y);
                 let differ: Lit = !reach.atoms.intern(Atom::Predicate(equal));
-                let candidate: Unit = unit.iter().copied().filter(|&lit| lit != first && lit != second).chain([differ]).unique().collect();
+                let candidate: Unit = unit
+                    .iter()
+                    .copied()
+                    .filter(|&lit| lit != first && lit != second)
+                    .chain([differ])
+                    .unique()
+                    .collect();
                 let lifted: Option<Unit> = reach.try_exclude(frame, &candidate)?;
                 *credit += if lifted.is_some() { 8 } else { -1 };
                 if lifted.is_some() {
                     return Ok(lifted);
                 }
+                self.unproved = Some(candidate);
             }
         }
         Ok(None)
@@ -137,6 +178,9 @@ impl Reshaper {
     /// If `lemma` continues a family, a region that would end it: the family's closure, or the
     /// `obligation` without the faces that keep retreating.
     pub fn conjecture(&mut self, atoms: &mut Atoms, lemma: &[Lit], obligation: &[Lit]) -> Option<Unit> {
+        if self.unproved.is_some() {
+            return self.unproved.take();
+        }
         let family: &mut Family = self.families.entry(shape(atoms, lemma)?).or_default();
         let before: Unit = std::mem::replace(&mut family.latest, lemma.to_vec());
         let moves: Vec<(Lit, Linear, BigInt)> = moves(atoms, &before, lemma);
@@ -147,26 +191,38 @@ impl Reshaper {
         if moves.iter().any(|face| face.2.is_positive()) {
             return closure(atoms, &before, &moves);
         }
-        let retreating: Vec<u32> = moves.iter().filter(|face| face.2.is_negative()).map(|face| atoms.direction(face.0)).collect();
-        let rest: Unit = obligation.iter().copied().filter(|&lit| !retreating.contains(&atoms.direction(lit))).collect();
+        let retreating: Vec<u32> =
+            moves.iter().filter(|face| face.2.is_negative()).map(|face| atoms.direction(face.0)).collect();
+        let rest: Unit =
+            obligation.iter().copied().filter(|&lit| !retreating.contains(&atoms.direction(lit))).collect();
         (rest.len() < obligation.len()).then_some(rest)
     }
 
     /// If an obligation is a shifted copy of one that it leads to, a loop lies between them. Their
     /// closure stands for any number of turns.
-    pub fn accelerate<'a>(&mut self, atoms: &mut Atoms, unit: &[Lit], mut later: impl Iterator<Item = &'a [Lit]>) -> Option<Unit> {
+    pub fn accelerate<'a>(
+        &mut self,
+        atoms: &mut Atoms,
+        unit: &[Lit],
+        mut later: impl Iterator<Item = &'a [Lit]>,
+    ) -> Option<Unit> {
         let own: Vec<u32> = shape(atoms, unit)?;
-        let twin: &[Lit] = later.find(|other| other.len() == unit.len() && shape(atoms, other).as_ref() == Some(&own))?;
-        let (family, moves): (&mut Family, _) = (self.families.entry(own).or_default(), moves(atoms, twin, unit));
+        let twin: &[Lit] =
+            later.find(|other| other.len() == unit.len() && shape(atoms, other).as_ref() == Some(&own))?;
+        let (family, moves): (&mut Family, _) =
+            (self.families.entry(own).or_default(), moves(atoms, twin, unit));
         family.conjectures += 1;
-        (family.conjectures <= CONJECTURES_PER_FAMILY && moves.iter().any(|face| face.2.is_positive())).then(|| closure(atoms, twin, &moves))?
+        (family.conjectures <= CONJECTURES_PER_FAMILY && moves.iter().any(|face| face.2.is_positive()))
+            .then(|| closure(atoms, twin, &moves))?
     }
 }
 
 /// What units share when they differ only in their bounds.
 fn shape(atoms: &Atoms, unit: &[Lit]) -> Option<Vec<u32>> {
     let count: usize = unit.iter().filter(|&&lit| atoms.is_face(lit)).count();
-    (1..=2 * MOST_FACES).contains(&count).then(|| unit.iter().map(|&lit| atoms.direction(lit)).sorted().collect())
+    (1..=2 * MOST_FACES)
+        .contains(&count)
+        .then(|| unit.iter().map(|&lit| atoms.direction(lit)).sorted().collect())
 }
 
 /// Each face of `first`, with how far it moves outwards in `second`.
@@ -177,10 +233,18 @@ fn moves(atoms: &Atoms, first: &[Lit], second: &[Lit]) -> Vec<(Lit, Linear, BigI
 
 /// The convex closure of `unit` and all its shifted copies: `t >= 0` is eliminated from `face <= t * move`.
 fn closure(atoms: &mut Atoms, unit: &[Lit], moves: &[(Lit, Linear, BigInt)]) -> Option<Unit> {
-    let pairs = moves.iter().filter(|face| face.2.is_positive()).cartesian_product(moves.iter().filter(|face| face.2.is_negative()));
-    let slopes = pairs.map(|((_, outward, gain), (_, inward, loss))| outward.scaled(&-loss).plus(gain, inward));
-    let faces: Vec<Linear> = moves.iter().filter(|face| !face.2.is_positive()).map(|face| face.1.clone()).chain(slopes).collect();
-    faces.iter().all(is_gentle).then(|| replace(atoms, unit, &moves.iter().map(|face| face.0).collect::<Unit>(), &faces))?
+    let pairs = moves
+        .iter()
+        .filter(|face| face.2.is_positive())
+        .cartesian_product(moves.iter().filter(|face| face.2.is_negative()));
+    let slopes =
+        pairs.map(|((_, outward, gain), (_, inward, loss))| outward.scaled(&-loss).plus(gain, inward));
+    let faces: Vec<Linear> =
+        moves.iter().filter(|face| !face.2.is_positive()).map(|face| face.1.clone()).chain(slopes).collect();
+    faces
+        .iter()
+        .all(is_gentle)
+        .then(|| replace(atoms, unit, &moves.iter().map(|face| face.0).collect::<Unit>(), &faces))?
 }
 
 /// Replaces two faces by a sum of them, which is weaker than the pair and often the real reason.

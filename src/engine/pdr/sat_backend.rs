@@ -7,7 +7,7 @@ use super::backend::{Backend, FOREVER, Point, Step};
 use super::frames::Lemma;
 use super::sat_encoding::SatEncoding;
 use crate::circuit::{BitTrace, Blaster, Cnf, Lit, Netlist};
-use crate::control::{Control, Outcome, Stop};
+use crate::control::{Control, Outcome, Stop, give_up};
 use crate::engine::Evidence;
 use crate::evidence::{Induction, Invariant};
 use crate::solver::sat::Solver;
@@ -15,6 +15,9 @@ use crate::term::{Bv, Term, TermMap};
 
 /// Words may add this many gates, and as many again as the netlist has: every lemma's cone joins every query.
 const SPARE_GATES: usize = 20_000;
+/// Lifting repeats in the reverse order while that shrinks the cube; one pass solved fewer models.
+const LIFTING_PASSES: usize = 3;
+const EASY_CONFLICTS: u64 = 200;
 
 /// An atom in the present and the next state.
 #[derive(Clone, Copy)]
@@ -62,24 +65,38 @@ pub struct SatBackend {
     /// How many lemmas have been taken from the exchange; none once ours can no longer be shared.
     exchanged: Option<usize>,
     work: u64,
+    pub work_limit: Option<u64>,
     control: Control,
 }
 
 impl SatBackend {
     /// The first atoms are the latches, in order.
-    pub fn new(encoding: &Arc<SatEncoding>, atoms: &mut Atoms, thrifty: bool, backward: bool, control: &Control) -> SatBackend {
+    pub fn new(
+        encoding: &Arc<SatEncoding>,
+        atoms: &mut Atoms,
+        thrifty: bool,
+        backward: bool,
+        control: &Control,
+    ) -> SatBackend {
         let (netlist, cnf): (&Netlist, &Cnf) = (&encoding.netlist, &encoding.cnf);
         let encoded = |lit: Lit| -> Lit { cnf.get(lit).expect("roots are not eliminated") };
-        let (mut images, mut roles): (Vec<Option<Image>>, Vec<Role>) = (Vec::new(), vec![Role::Gate; cnf.vars()]);
+        let (mut images, mut roles): (Vec<Option<Image>>, Vec<Role>) =
+            (Vec::new(), vec![Role::Gate; cnf.vars()]);
         netlist.inputs.iter().for_each(|input| roles[encoded(input.0).var()] = Role::Input);
         for latch in &netlist.latches {
-            let atom: Lit = atoms.intern_with(Atom::Bit { var: latch.origin.0, index: latch.origin.1 }, latch.init);
+            let atom: Lit =
+                atoms.intern_with(Atom::Bit { var: latch.origin.0, index: latch.origin.1 }, latch.init);
             roles[encoded(latch.lit).var()] = Role::Latch(atom);
             images.push(Some(Image { now: encoded(latch.lit), next: encoded(latch.next), gate: latch.lit }));
         }
         for signal in &encoding.signals {
-            roles[encoded(signal.lit).var()] = Role::Signal(atoms.intern_with(Atom::Signal(signal.lit), signal.init));
-            images.push(Some(Image { now: encoded(signal.lit), next: encoded(signal.next), gate: signal.lit }));
+            roles[encoded(signal.lit).var()] =
+                Role::Signal(atoms.intern_with(Atom::Signal(signal.lit), signal.init));
+            images.push(Some(Image {
+                now: encoded(signal.lit),
+                next: encoded(signal.next),
+                gate: signal.lit,
+            }));
         }
         let mut forever: Solver = encoding.solver.clone();
         netlist.constraints.iter().for_each(|&constraint| forever.add_clause(cnf, &[encoded(constraint)]));
@@ -102,6 +119,7 @@ impl SatBackend {
             backward,
             exchanged: Some(0),
             work: 0,
+            work_limit: None,
             control: control.clone(),
         }
     }
@@ -113,14 +131,23 @@ impl SatBackend {
     fn solve(&mut self, frame: usize, assumptions: &[Lit], temporary: &[&[Lit]]) -> Outcome<bool> {
         self.last = frame;
         let solver: &mut Solver = self.solvers.get_mut(frame).unwrap_or(&mut self.forever);
-        let answer: bool = solver.solve(&self.cnf, assumptions, temporary, &self.control)?;
+        let conflicts: u64 = if self.work_limit.is_some() { EASY_CONFLICTS } else { u64::MAX };
+        let answer: Option<bool> =
+            solver.solve_within(&self.cnf, assumptions, temporary, conflicts, &self.control)?;
         self.work += 100 + std::mem::take(&mut solver.ticks);
-        Ok(answer)
+        answer
+            .filter(|_| self.work_limit.is_none_or(|limit| self.work <= limit))
+            .map_or_else(|| give_up("work limit reached"), Ok)
     }
 
     fn image(&self, lit: Lit) -> Image {
-        let Image { now, next, gate } = self.images[lit.var()].expect("units are accepted before they are used");
-        Image { now: now.flip_if(lit.is_negated()), next: next.flip_if(lit.is_negated()), gate: gate.flip_if(lit.is_negated()) }
+        let Image { now, next, gate } =
+            self.images[lit.var()].expect("units are accepted before they are used");
+        Image {
+            now: now.flip_if(lit.is_negated()),
+            next: next.flip_if(lit.is_negated()),
+            gate: gate.flip_if(lit.is_negated()),
+        }
     }
 
     /// A unit's literal where a step looks for it.
@@ -130,7 +157,9 @@ impl SatBackend {
 
     /// The clause that excludes `unit` from the states that steps start from.
     fn clause(&self, unit: &[Lit]) -> Vec<Lit> {
-        unit.iter().map(|&lit| !if self.backward { self.image(lit).next } else { self.image(lit).now }).collect()
+        unit.iter()
+            .map(|&lit| !if self.backward { self.image(lit).next } else { self.image(lit).now })
+            .collect()
     }
 
     /// The clause that excludes `unit`, over the circuit.
@@ -149,18 +178,33 @@ impl SatBackend {
     /// The state that the last model steps to, as a cube.
     pub fn successor(&mut self) -> Unit {
         let mut values: Vec<u64> = vec![0; self.netlist.circuit.size()];
-        for lit in self.netlist.inputs.iter().map(|input| input.0).chain(self.netlist.latches.iter().map(|latch| latch.lit)) {
+        for lit in self
+            .netlist
+            .inputs
+            .iter()
+            .map(|input| input.0)
+            .chain(self.netlist.latches.iter().map(|latch| latch.lit))
+        {
             values[lit.var()] = self.is_set(lit).into();
         }
         self.netlist.circuit.simulate(&mut values);
         self.work += values.len() as u64;
-        self.netlist.latches.iter().enumerate().map(|(atom, latch)| Lit::of(atom).flip_if(latch.next.lanes(&values) & 1 == 0)).collect()
+        self.netlist
+            .latches
+            .iter()
+            .enumerate()
+            .map(|(atom, latch)| Lit::of(atom).flip_if(latch.next.lanes(&values) & 1 == 0))
+            .collect()
     }
 
     fn words(&mut self, atoms: &Atoms) -> &mut Words {
         self.words.get_or_insert_with(|| {
-            let (bits, positions) = (self.netlist.register_bits(&atoms.problem), self.netlist.latch_positions());
-            let next_of = |lit: Lit| positions[lit.var()].map_or(lit, |p| self.netlist.latches[p as usize].next.flip_if(lit.is_negated()));
+            let (bits, positions) =
+                (self.netlist.register_bits(&atoms.problem), self.netlist.latch_positions());
+            let next_of = |lit: Lit| {
+                positions[lit.var()]
+                    .map_or(lit, |p| self.netlist.latches[p as usize].next.flip_if(lit.is_negated()))
+            };
             let (mut now, mut next): (Blaster, Blaster) = Default::default();
             for (&var, word) in &bits {
                 let word: Vec<Lit> = word.iter().map(|bit| bit.unwrap_or(Lit::FALSE)).collect();
@@ -174,18 +218,22 @@ impl SatBackend {
     /// Builds the gates for an atom, unless it reads bits outside the cone of influence or costs too much.
     fn define(&mut self, atoms: &mut Atoms, atom: Lit) -> Option<Image> {
         let (condition, thrifty): (Term, bool) = (atoms.condition(atom), self.thrifty);
-        let crowded: bool = self.netlist.circuit.size() > 2 * self.encoding.netlist.circuit.size() + SPARE_GATES;
+        let crowded: bool =
+            self.netlist.circuit.size() > 2 * self.encoding.netlist.circuit.size() + SPARE_GATES;
         let (terms, bits) = (&atoms.problem.terms, &self.words(atoms).bits);
         let is_whole = |var: &Term| bits[var].iter().all(Option::is_some);
         let possible: bool = match atoms[atom] {
             Atom::Bit { var, index } => bits[&var][index as usize].is_some(),
             _ => {
                 let support: Vec<Term> = terms.support([condition]);
-                let costly: bool = crowded || support.len() > 2 || terms.cone([condition]).into_iter().any(|term| terms.is_nonlinear(term));
+                let costly: bool = crowded
+                    || support.len() > 2
+                    || terms.cone([condition]).into_iter().any(|term| terms.is_nonlinear(term));
                 support.iter().all(is_whole) && !(thrifty && costly)
             }
         };
-        let (words, circuit) = (self.words.as_mut().filter(|_| possible)?, &mut Arc::make_mut(&mut self.netlist).circuit);
+        let (words, circuit) =
+            (self.words.as_mut().filter(|_| possible)?, &mut Arc::make_mut(&mut self.netlist).circuit);
         let gate: Lit = words.now.blast(terms, condition, circuit, &Control::default()).ok()?[0];
         let next: Lit = words.next.blast(terms, condition, circuit, &Control::default()).ok()?[0];
         let cnf: &mut Cnf = Arc::make_mut(&mut self.cnf);
@@ -197,12 +245,16 @@ impl SatBackend {
 
 impl Backend for SatBackend {
     fn add_frame(&mut self, _: &mut Atoms) {
+        self.work += 10 * self.cnf.vars() as u64;
         self.solvers.push(self.forever.clone());
     }
 
     fn add_lemma(&mut self, _: &mut Atoms, lemma: &Lemma, first: usize, last: usize) -> Outcome<()> {
-        let (clause, end): (Vec<Lit>, usize) = (self.clause(&lemma.unit), last.min(self.solvers.len() - 1) + 1);
-        for solver in self.solvers[first..end].iter_mut().chain((last == FOREVER).then_some(&mut self.forever)) {
+        let (clause, end): (Vec<Lit>, usize) =
+            (self.clause(&lemma.unit), last.min(self.solvers.len() - 1) + 1);
+        for solver in
+            self.solvers[first..end].iter_mut().chain((last == FOREVER).then_some(&mut self.forever))
+        {
             solver.add_lemma(&self.cnf, &clause, lemma.id);
         }
         if last == FOREVER {
@@ -245,7 +297,8 @@ impl Backend for SatBackend {
     }
 
     fn lift(&mut self, atoms: &mut Atoms, target: Option<&[Lit]>, thorough: bool) -> Outcome<Option<Unit>> {
-        let mut missed: Vec<Lit> = self.netlist.constraints.iter().map(|&constraint| !self.encoded(constraint)).collect();
+        let mut missed: Vec<Lit> =
+            self.netlist.constraints.iter().map(|&constraint| !self.encoded(constraint)).collect();
         match target {
             Some(unit) => missed.extend(unit.iter().map(|&lit| !self.image(lit).next)),
             None => missed.push(!self.encoded(self.netlist.bad)),
@@ -266,8 +319,9 @@ impl Backend for SatBackend {
         cube.sort_unstable_by_key(|&lit| !lit.0);
         atoms.sort_by_falling_activity(&mut latches);
         cube.extend(latches);
-        for _ in 0..if thorough { crate::knob("LIFT", 3.0) as usize } else { 1 } {
-            let assumptions: Vec<Lit> = inputs.iter().copied().chain(cube.iter().map(|&lit| self.image(lit).now)).collect();
+        for _ in 0..if thorough { LIFTING_PASSES } else { 1 } {
+            let assumptions: Vec<Lit> =
+                inputs.iter().copied().chain(cube.iter().map(|&lit| self.image(lit).now)).collect();
             if self.lifter.solve(&self.cnf, &assumptions, &[&missed], &self.control)? {
                 return Err(Stop::Fault("a predecessor does not reach its target".into()));
             }
@@ -295,10 +349,14 @@ impl Backend for SatBackend {
         let condition: Term = atoms.terms().all(constraints.into_iter().chain([reached]));
         self.words(atoms);
         let inputs: Vec<bool> = self.netlist.inputs.iter().map(|input| self.is_set(input.0)).collect();
-        let inputs = self.netlist.input_words(&atoms.problem, &inputs).into_iter().map(|value| value.bv().clone());
-        let word = |bits: &[Option<Lit>]| Bv::from_bits(bits.iter().map(|bit| bit.is_some_and(|lit| self.is_set(lit))));
+        let inputs =
+            self.netlist.input_words(&atoms.problem, &inputs).into_iter().map(|value| value.bv().clone());
+        let word = |bits: &[Option<Lit>]| {
+            Bv::from_bits(bits.iter().map(|bit| bit.is_some_and(|lit| self.is_set(lit))))
+        };
         let registers = self.words.as_ref()?.bits.iter().map(|(&var, bits)| (var, word(bits)));
-        let values: Vec<(Term, Bv)> = atoms.problem.inputs.iter().copied().zip(inputs).chain(registers).collect();
+        let values: Vec<(Term, Bv)> =
+            atoms.problem.inputs.iter().copied().zip(inputs).chain(registers).collect();
         self.work += 100 * atoms.usage.size as u64;
         Some(Point { location: None, condition, values })
     }
@@ -315,7 +373,8 @@ impl Backend for SatBackend {
 
     fn focus(&mut self, frame: usize, unit: Option<&[Lit]>) {
         let Some(unit) = unit else { return self.solvers[frame].unpin_domain() };
-        let roots: Vec<Lit> = unit.iter().flat_map(|&lit| [self.image(lit).now, self.image(lit).next]).collect();
+        let roots: Vec<Lit> =
+            unit.iter().flat_map(|&lit| [self.image(lit).now, self.image(lit).next]).collect();
         self.solvers[frame].pin_domain(&self.cnf, &roots);
     }
 
@@ -336,8 +395,11 @@ impl Backend for SatBackend {
     }
 
     fn counterexample(&mut self, atoms: &mut Atoms, path: &[Unit]) -> Outcome<Evidence> {
-        let inits = (0..self.netlist.latches.len()).map(Lit::of).filter_map(|atom| Some(atom.flip_if(!atoms.initially(atom)?)));
-        let (mut state, mut trace): (Unit, BitTrace) = (inits.chain(path[0].iter().copied()).collect(), BitTrace::default());
+        let inits = (0..self.netlist.latches.len())
+            .map(Lit::of)
+            .filter_map(|atom| Some(atom.flip_if(!atoms.initially(atom)?)));
+        let (mut state, mut trace): (Unit, BitTrace) =
+            (inits.chain(path[0].iter().copied()).collect(), BitTrace::default());
         for target in path[1..].iter().map(Some).chain([None]) {
             let mut assumptions: Vec<Lit> = state.iter().map(|&lit| self.image(lit).now).collect();
             match target {

@@ -43,12 +43,16 @@ impl SatEncoding {
             cnf = Cnf::simplified(&netlist.circuit, netlist.roots(), control)?;
         }
         for var in 0..kept {
- cnf.encode(&netlist.circuit, Lit::of(var));
-}
+            cnf.encode(&netlist.circuit, Lit::of(var));
+        }
         let mut signals: Vec<Signal> = Vec::new();
         if clauses == Clauses::WithSignals {
             signals = add_signals(&bits.netlist, &cnf, &mut Arc::make_mut(&mut netlist).circuit);
-            cnf = Cnf::simplified(&netlist.circuit, netlist.roots().chain(signals.iter().flat_map(|s| [s.lit, s.next])), control)?;
+            cnf = Cnf::simplified(
+                &netlist.circuit,
+                netlist.roots().chain(signals.iter().flat_map(|s| [s.lit, s.next])),
+                control,
+            )?;
         }
         let mut solver: Solver = Solver::default();
         solver.load(&cnf);
@@ -60,7 +64,8 @@ impl SatEncoding {
 /// The gates that read only latches and survive elimination, with their logic copied for the next state.
 fn add_signals(netlist: &Netlist, cnf: &Cnf, circuit: &mut Circuit) -> Vec<Signal> {
     let source: &Circuit = &netlist.circuit;
-    let (mut to_next, mut to_init, mut at_start) = (Copier::new(source), Copier::new(source), Circuit::default());
+    let (mut to_next, mut to_init, mut at_start) =
+        (Copier::new(source), Copier::new(source), Circuit::default());
     for latch in &netlist.latches {
         to_next.set(latch.lit, latch.next);
         to_init.set(latch.lit, latch.init.map_or_else(|| at_start.free(), Lit::constant));
@@ -68,8 +73,13 @@ fn add_signals(netlist: &Netlist, cnf: &Cnf, circuit: &mut Circuit) -> Vec<Signa
     let mut signals: Vec<Signal> = Vec::new();
     for (lit, gate) in source.gates().iter().enumerate().map(|(var, gate)| (Lit::of(var), gate)) {
         if *gate != Gate::Free && gate.operands().iter().all(|&operand| to_next.get(operand).is_some()) {
-            let (next, init): (Lit, Lit) = (to_next.copy(source, lit, circuit), to_init.copy(source, lit, &mut at_start));
-            signals.extend(cnf.get(lit).map(|_| Signal { lit, next, init: init.is_constant().then_some(init == Lit::TRUE) }));
+            let (next, init): (Lit, Lit) =
+                (to_next.copy(source, lit, circuit), to_init.copy(source, lit, &mut at_start));
+            signals.extend(cnf.get(lit).map(|_| Signal {
+                lit,
+                next,
+                init: init.is_constant().then_some(init == Lit::TRUE),
+            }));
         }
     }
     signals

@@ -56,7 +56,14 @@ impl SmtBackend {
     }
 
     /// Asks about the states of `frame` at `location`.
-    fn check(&mut self, terms: &mut Terms, frame: usize, location: usize, given: &[Term], assumptions: &[Term]) -> Outcome<Answer> {
+    fn check(
+        &mut self,
+        terms: &mut Terms,
+        frame: usize,
+        location: usize,
+        given: &[Term],
+        assumptions: &[Term],
+    ) -> Outcome<Answer> {
         let states: Term = match frame {
             0 if location == 0 => self.automaton.initial(terms),
             _ if frame <= self.unreached_until[location] => Term::FALSE,
@@ -76,7 +83,9 @@ impl SmtBackend {
     }
 
     fn edges_into(&self, location: usize) -> Vec<usize> {
-        let mut edges: Vec<usize> = (0..self.automaton.edges.len()).filter(|&edge| self.automaton.edges[edge].to == location).collect();
+        let mut edges: Vec<usize> = (0..self.automaton.edges.len())
+            .filter(|&edge| self.automaton.edges[edge].to == location)
+            .collect();
         edges.sort_by_key(|&edge| self.automaton.edges[edge].from == location);
         edges
     }
@@ -86,17 +95,30 @@ impl SmtBackend {
     }
 
     /// Finds a state like `state` and inputs that lead from `location` into `target`.
-    fn find_step(&mut self, atoms: &mut Atoms, location: usize, state: Term, target: Option<&Unit>) -> Outcome<()> {
+    fn find_step(
+        &mut self,
+        atoms: &mut Atoms,
+        location: usize,
+        state: Term,
+        target: Option<&Unit>,
+    ) -> Outcome<()> {
         let goal: Vec<Term> = match target {
             None => vec![self.automaton.locations[location].bad],
             Some(unit) => {
                 let edges: Vec<usize> = self.edges_into(atoms.location(unit));
-                let edge: usize = edges.into_iter().find(|&edge| self.automaton.edges[edge].from == location).expect("the obligation came this way");
+                let edge: usize = edges
+                    .into_iter()
+                    .find(|&edge| self.automaton.edges[edge].from == location)
+                    .expect("the obligation came this way");
                 [self.before(atoms, edge, unit), vec![self.automaton.edges[edge].guard]].concat()
             }
         };
         self.last = (location, None);
-        match decided(self.solvers[location].check(&atoms.problem.terms, &[goal, vec![state]].concat(), &[])?)? {
+        match decided(self.solvers[location].check(
+            &atoms.problem.terms,
+            &[goal, vec![state]].concat(),
+            &[],
+        )?)? {
             true => Ok(()),
             false => Err(Stop::Fault("a chain of obligations has no concrete trace".into())),
         }
@@ -146,21 +168,26 @@ impl Backend for SmtBackend {
         let location: usize = atoms.location(unit);
         self.core = unit.iter().copied().filter(|&lit| matches!(atoms[lit], Atom::Location(_))).collect();
         for edge in self.edges_into(location) {
-            let (from, mut given): (usize, Vec<Term>) = (self.automaton.edges[edge].from, vec![self.automaton.edges[edge].guard]);
+            let (from, mut given): (usize, Vec<Term>) =
+                (self.automaton.edges[edge].from, vec![self.automaton.edges[edge].guard]);
             if from_outside && from == location {
                 let inside: Term = atoms.conjunction(unit);
                 given.push(atoms.terms().not(inside));
             }
             let before: Vec<Term> = self.before(atoms, edge, unit);
             // What earlier edges needed is free for this one.
-            let (free, open): (Vec<_>, Vec<_>) = unit.iter().copied().zip(before).partition(|(lit, _)| self.core.contains(lit));
+            let (free, open): (Vec<_>, Vec<_>) =
+                unit.iter().copied().zip(before).partition(|(lit, _)| self.core.contains(lit));
             given.extend(free.into_iter().map(|pair| pair.1));
-            let assumptions: Vec<Term> = open.iter().map(|pair| pair.1).filter(|&condition| condition != Term::TRUE).collect();
+            let assumptions: Vec<Term> =
+                open.iter().map(|pair| pair.1).filter(|&condition| condition != Term::TRUE).collect();
             self.last = (from, Some(edge));
             match self.check(atoms.terms(), frame, from, &given, &assumptions)? {
                 Answer::Sat => return Ok(Step::Reached),
                 Answer::Unknown => return Ok(Step::Unknown),
-                Answer::Unsat => self.core.extend(open.iter().filter(|pair| self.solvers[from].failed(pair.1)).map(|pair| pair.0)),
+                Answer::Unsat => self
+                    .core
+                    .extend(open.iter().filter(|pair| self.solvers[from].failed(pair.1)).map(|pair| pair.0)),
             }
         }
         Ok(Step::Blocked)
@@ -180,12 +207,19 @@ impl Backend for SmtBackend {
 
     fn point(&mut self, atoms: &mut Atoms, target: Option<&[Lit]>) -> Option<Point> {
         let conditions: Vec<Term> = match (target, self.last) {
-            (Some(unit), (_, Some(edge))) => [vec![self.automaton.edges[edge].guard], self.before(atoms, edge, unit)].concat(),
+            (Some(unit), (_, Some(edge))) => {
+                [vec![self.automaton.edges[edge].guard], self.before(atoms, edge, unit)].concat()
+            }
             (_, (location, _)) => vec![self.automaton.locations[location].bad],
         };
         let condition: Term = atoms.terms().all(conditions);
-        let values: Vec<(Term, Bv)> = self.values(&atoms.problem.terms, &atoms.problem.terms.support([condition]));
-        Some(Point { location: self.automaton.counter.map(|_| atoms.intern(Atom::Location(self.last.0))), condition, values })
+        let values: Vec<(Term, Bv)> =
+            self.values(&atoms.problem.terms, &atoms.problem.terms.support([condition]));
+        Some(Point {
+            location: self.automaton.counter.map(|_| atoms.intern(Atom::Location(self.last.0))),
+            condition,
+            values,
+        })
     }
 
     fn work(&self) -> u64 {
@@ -195,24 +229,30 @@ impl Backend for SmtBackend {
     fn counterexample(&mut self, atoms: &mut Atoms, path: &[Unit]) -> Outcome<Evidence> {
         let problem: Arc<Problem> = atoms.problem.clone();
         let registers: Vec<Term> = self.automaton.registers.clone();
-        let (initial, first): (Term, Term) = (self.automaton.initial(atoms.terms()), atoms.conjunction(&path[0]));
+        let (initial, first): (Term, Term) =
+            (self.automaton.initial(atoms.terms()), atoms.conjunction(&path[0]));
         let mut state: Term = atoms.terms().and(initial, first);
         let (mut start, mut frames): (TermMap<Value>, Vec<Vec<Value>>) = Default::default();
         for (position, unit) in path.iter().enumerate() {
             self.control.checkpoint()?;
             let (location, target): (usize, Option<&Unit>) = (atoms.location(unit), path.get(position + 1));
             self.find_step(atoms, location, state, target)?;
-            let (now, inputs) = (self.values(&problem.terms, &registers), self.values(&problem.terms, &problem.inputs));
+            let (now, inputs) =
+                (self.values(&problem.terms, &registers), self.values(&problem.terms, &problem.inputs));
             let mut step: Tape = Tape::new(&problem.terms, problem.roots());
             now.iter().chain(&inputs).for_each(|(var, value)| step.set(*var, value.clone().into()));
-            self.automaton.counter.iter().for_each(|&counter| step.set(counter, self.automaton.locations[location].code.clone().into()));
+            self.automaton.counter.iter().for_each(|&counter| {
+                step.set(counter, self.automaton.locations[location].code.clone().into())
+            });
             step.run();
             if position == 0 {
                 start = now.into_iter().map(|(var, value)| (var, value.into())).collect();
             }
             frames.push(inputs.into_iter().map(|input| input.1.into()).collect());
-            let data = problem.registers.iter().filter(|register| Some(register.var) != self.automaton.counter);
-            let equalities: Vec<Term> = data.map(|register| atoms.terms().equals(register.var, step.bv(register.next))).collect();
+            let data =
+                problem.registers.iter().filter(|register| Some(register.var) != self.automaton.counter);
+            let equalities: Vec<Term> =
+                data.map(|register| atoms.terms().equals(register.var, step.bv(register.next))).collect();
             state = atoms.terms().all(equalities);
         }
         Ok(Evidence::Unsafe(Trace::stored(start, problem.inputs.clone(), frames)))
@@ -222,7 +262,8 @@ impl Backend for SmtBackend {
         let mut known: Vec<Vec<Known>> = self.known.clone();
         for unit in lemmas {
             let inside: Term = atoms.conjunction(unit);
-            known[atoms.location(unit)].push(Known { condition: atoms.terms().not(inside), text: atoms.lemma_text(unit) });
+            known[atoms.location(unit)]
+                .push(Known { condition: atoms.terms().not(inside), text: atoms.lemma_text(unit) });
         }
         let (problem, automaton, usage) = (atoms.problem.clone(), self.automaton.clone(), self.usage.clone());
         Ok(WordProblem { problem, usage, automaton, encodings: self.encodings, known }.into_proof())

@@ -11,7 +11,7 @@ use crate::control::{Outcome, Stop};
 use crate::term::Tape;
 
 /// Either kind is still tried this often when the other pays better.
-const LEAST_SHARE: f64 = 0.02;
+const LEAST_SHARE: f64 = 0.005;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -34,14 +34,19 @@ pub struct Specialiser {
 
 impl Specialiser {
     pub fn new(config: &Config) -> Specialiser {
-        Specialiser { config: config.clone(), accounts: Default::default(), rng: Rng::with_seed(config.seed ^ 0x5eed) }
+        Specialiser {
+            config: config.clone(),
+            accounts: Default::default(),
+            rng: Rng::with_seed(config.seed ^ 0x5eed),
+        }
     }
 
     /// Books the work of blocking an obligation. Short lemmas that reach high frames are what pays.
     pub fn book(&mut self, kind: Kind, work: u64, lemma_length: usize, frames_gained: usize) {
         let account: &mut Account = &mut self.accounts[kind as usize];
         account.work = 0.98 * account.work + work as f64;
-        account.gain = 0.98 * account.gain + (1.0 + frames_gained.min(3) as f64) / (lemma_length.max(1) as f64).powi(2);
+        account.gain =
+            0.98 * account.gain + (1.0 + frames_gained.min(3) as f64) / (lemma_length.max(1) as f64).powi(2);
     }
 
     fn cube_probability(&self) -> f64 {
@@ -50,16 +55,25 @@ impl Specialiser {
             (Mode::Polytope, _) => 0.0,
             (Mode::Hybrid, Some(fixed)) => fixed,
             (Mode::Hybrid, None) => {
-                let mean_work: f64 = 1.0 + self.accounts.iter().map(|a| a.work).sum::<f64>() / (1.0 + self.accounts.iter().map(|a| a.gain).sum::<f64>());
-                let [cube, polytope]: [f64; 2] = self.accounts.map(|account| ((account.gain + 0.5) / (account.work + 0.5 * mean_work)).powi(2));
+                let mean_work: f64 = 1.0
+                    + self.accounts.iter().map(|a| a.work).sum::<f64>()
+                        / (1.0 + self.accounts.iter().map(|a| a.gain).sum::<f64>());
+                let [cube, polytope]: [f64; 2] = self
+                    .accounts
+                    .map(|account| ((account.gain + 0.5) / (account.work + 0.5 * mean_work)).powi(2));
                 let cube: f64 = cube * self.config.cube_prior;
-                (cube / (cube + polytope * (1.0 - self.config.cube_prior))).clamp(LEAST_SHARE, 1.0 - LEAST_SHARE)
+                (cube / (cube + polytope * (1.0 - self.config.cube_prior)))
+                    .clamp(LEAST_SHARE, 1.0 - LEAST_SHARE)
             }
         }
     }
 
     /// A unit around the last model's state, all of whose states step into `target`, or are bad if there is none.
-    pub fn specialise<B: Backend>(&mut self, reach: &mut Reach<B>, target: Option<&[Lit]>) -> Outcome<(Unit, Kind)> {
+    pub fn specialise<B: Backend>(
+        &mut self,
+        reach: &mut Reach<B>,
+        target: Option<&[Lit]>,
+    ) -> Outcome<(Unit, Kind)> {
         let Reach { atoms, backend, .. } = reach;
         let kind: Kind = if self.rng.f64() < self.cube_probability() { Kind::Cube } else { Kind::Polytope };
         let own_means: bool = matches!(self.config.simulation, None | Some(Simulation::None));
@@ -74,9 +88,11 @@ impl Specialiser {
             values.into_iter().for_each(|(var, value)| point.set(var, value.into()));
             point.run();
             if point.holds(condition) {
-                let projected: Option<Unit> =
-                    (kind == Kind::Polytope && own_means).then(|| project::project(atoms, &mut point, condition, self.config.mode)).flatten();
-                let mut unit: Unit = projected.unwrap_or_else(|| expand::expand(atoms, &point, condition, kind, &self.config));
+                let projected: Option<Unit> = (kind == Kind::Polytope && own_means)
+                    .then(|| project::project(atoms, &mut point, condition, self.config.mode))
+                    .flatten();
+                let mut unit: Unit =
+                    projected.unwrap_or_else(|| expand::expand(atoms, &point, condition, kind, &self.config));
                 unit.extend(location);
                 atoms.tidy(&mut unit);
                 if backend.accepts(atoms, &unit) {
@@ -87,6 +103,9 @@ impl Specialiser {
         self.accounts[kind as usize].gain *= 0.9;
         self.accounts[kind as usize].work *= 1.1;
         let cube: Option<Unit> = backend.lift(atoms, target, true)?;
-        Ok((cube.ok_or_else(|| Stop::Fault("a model from the solver does not satisfy its query".into()))?, Kind::Cube))
+        Ok((
+            cube.ok_or_else(|| Stop::Fault("a model from the solver does not satisfy its query".into()))?,
+            Kind::Cube,
+        ))
     }
 }

@@ -58,7 +58,8 @@ impl Solver {
         learnt.clear();
         learnt.push(ACTIVE);
         self.arena.clock = self.arena.clock.wrapping_add(1).max(1);
-        let (level, mut open, mut position, mut reason) = (self.levels.len() as u32, 0, self.trail.len(), conflict);
+        let (level, mut open, mut position, mut reason) =
+            (self.levels.len() as u32, 0, self.trail.len(), conflict);
         learnt[0] = loop {
             self.arena.touch(reason);
             for &lit in self.arena.lits(reason) {
@@ -69,14 +70,18 @@ impl Solver {
                     if its_level == level { open += 1 } else { learnt.push(lit) }
                 }
             }
-            position = self.trail[..position].iter().rposition(|lit| self.scratch.marks[lit.var()] == SEEN).expect("one is open");
+            position = self.trail[..position]
+                .iter()
+                .rposition(|lit| self.scratch.marks[lit.var()] == SEEN)
+                .expect("one is open");
             open -= 1;
             if open == 0 {
                 break !self.trail[position];
             }
             reason = self.origins[self.trail[position].var()].reason;
         };
-        let levels: u64 = learnt[1..].iter().fold(0, |levels, lit| levels | 1 << (self.origins[lit.var()].level & 63));
+        let levels: u64 =
+            learnt[1..].iter().fold(0, |levels, lit| levels | 1 << (self.origins[lit.var()].level & 63));
         let asserted: Lit = learnt[0];
         learnt.retain(|&lit| lit == asserted || !self.is_implied(lit.var(), levels, 0));
         self.scratch.unmark_all();

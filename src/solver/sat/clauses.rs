@@ -42,7 +42,8 @@ pub(super) struct Arena {
 
 impl Arena {
     fn kind(&self, clause: ClauseRef) -> Kind {
-        [Kind::Given, Kind::Lemma, Kind::Learnt, Kind::Temporary, Kind::Deleted][(self.words[clause.0 as usize].0 & 7) as usize]
+        [Kind::Given, Kind::Lemma, Kind::Learnt, Kind::Temporary, Kind::Deleted]
+            [(self.words[clause.0 as usize].0 & 7) as usize]
     }
 
     fn tag(&self, clause: ClauseRef) -> u32 {
@@ -64,7 +65,9 @@ impl Arena {
     fn all(&self) -> impl Iterator<Item = ClauseRef> {
         let after = |&clause: &ClauseRef| ClauseRef(clause.0 + (HEADER + self.lits(clause).len()) as u32);
         let within = |clause: &ClauseRef| (clause.0 as usize) < self.words.len();
-        std::iter::successors(Some(ClauseRef(0)).filter(within), move |clause| Some(after(clause)).filter(within))
+        std::iter::successors(Some(ClauseRef(0)).filter(within), move |clause| {
+            Some(after(clause)).filter(within)
+        })
     }
 
     fn push(&mut self, lits: &[Lit], kind: Kind, tag: u32) -> ClauseRef {
@@ -127,7 +130,8 @@ impl Solver {
     /// Cleans up if enough has piled up. A long query passes the `room` that its own clauses may take.
     pub(super) fn clean_if_due(&mut self, room: usize) {
         let [given, lemmas, learnt, temporary, deleted]: [usize; 5] = self.arena.counts;
-        let crowded: bool = learnt + temporary > room + FEWEST_LEARNT.max((given + lemmas) / GIVEN_PER_LEARNT);
+        let crowded: bool =
+            learnt + temporary > room + FEWEST_LEARNT.max((given + lemmas) / GIVEN_PER_LEARNT);
         let stale: bool = self.arena.retired.len() > 50 + lemmas / 4 + given / 100;
         if crowded || stale || 2 * deleted > self.arena.words.len() {
             self.backtrack(0);
@@ -140,12 +144,20 @@ impl Solver {
 
     /// Rebuilds the clauses and watches without what is satisfied, retired, or (if `crowded`) long unused.
     fn clean(&mut self, crowded: bool) {
-        let fresh: Arena = Arena { clock: self.arena.clock, words: Vec::with_capacity(self.arena.words.len()), ..Arena::default() };
+        let fresh: Arena = Arena {
+            clock: self.arena.clock,
+            words: Vec::with_capacity(self.arena.words.len()),
+            ..Arena::default()
+        };
         let mut old: Arena = std::mem::replace(&mut self.arena, fresh);
         old.retired.sort_unstable();
         // A temporary clause that the caller gave has no time of use, and must stay.
-        let is_learnt = |clause: ClauseRef| matches!(old.kind(clause), Kind::Learnt) || old.kind(clause) == Kind::Temporary && old.tag(clause) != 0;
-        let mut uses: Vec<u32> = old.all().filter(|&clause| is_learnt(clause)).map(|clause| old.tag(clause)).collect();
+        let is_learnt = |clause: ClauseRef| {
+            matches!(old.kind(clause), Kind::Learnt)
+                || old.kind(clause) == Kind::Temporary && old.tag(clause) != 0
+        };
+        let mut uses: Vec<u32> =
+            old.all().filter(|&clause| is_learnt(clause)).map(|clause| old.tag(clause)).collect();
         let cut: usize = uses.len() * 2 / 3;
         let recent: u32 = if crowded && !uses.is_empty() { *uses.select_nth_unstable(cut).1 } else { 0 };
         let mut lits: Vec<Lit> = Vec::new();

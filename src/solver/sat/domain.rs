@@ -67,7 +67,11 @@ impl Solver {
     fn extend_domain<'a>(&mut self, cnf: &Cnf, roots: impl Iterator<Item = &'a Lit>) {
         let Domain { vars, member, .. } = &mut self.domain;
         let (start, mut next): (usize, usize) = (vars.len(), vars.len());
-        vars.extend(roots.map(|root| root.var() as u32).filter(|&var| !std::mem::replace(&mut member[var as usize], true)));
+        vars.extend(
+            roots
+                .map(|root| root.var() as u32)
+                .filter(|&var| !std::mem::replace(&mut member[var as usize], true)),
+        );
         while let Some(&var) = vars.get(next) {
             next += 1;
             let values: &mut [u8] = &mut self.values[2 * var as usize..][..2];

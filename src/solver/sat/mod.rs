@@ -108,7 +108,13 @@ impl Solver {
     }
 
     /// Is there a model with all `assumptions`, and one literal of each `temporary` clause?
-    pub fn solve(&mut self, cnf: &Cnf, assumptions: &[Lit], temporary: &[&[Lit]], control: &Control) -> Outcome<bool> {
+    pub fn solve(
+        &mut self,
+        cnf: &Cnf,
+        assumptions: &[Lit],
+        temporary: &[&[Lit]],
+        control: &Control,
+    ) -> Outcome<bool> {
         Ok(self.solve_within(cnf, assumptions, temporary, u64::MAX, control)?.expect("there is no limit"))
     }
 
@@ -186,7 +192,9 @@ impl Solver {
                 }
                 None if conflicts == 0 => return None,
                 None => {
-                    let Some(var) = self.order.pick(&self.domain.vars, &self.values) else { return Some(true) };
+                    let Some(var) = self.order.pick(&self.domain.vars, &self.values) else {
+                        return Some(true);
+                    };
                     self.levels.push(self.trail.len() as u32);
                     self.assign(Lit::of(var).flip_if(!self.phases[var]), ClauseRef::NONE);
                 }

@@ -37,7 +37,8 @@ impl Heap {
         let mut position: usize = 0;
         while position < self.items.len() {
             let score = |child: usize| self.items.get(child).map_or(-1.0, |&var| scores[var as usize]);
-            let child: usize = 2 * position + if score(2 * position + 2) > score(2 * position + 1) { 2 } else { 1 };
+            let child: usize =
+                2 * position + if score(2 * position + 2) > score(2 * position + 1) { 2 } else { 1 };
             if score(child) <= scores[last as usize] {
                 self.place(last, position);
                 break;
@@ -82,7 +83,9 @@ impl Order {
 
     pub fn end_query(&mut self) {
         while self.occupied != 0 {
-            self.buckets[self.occupied.trailing_zeros() as usize].drain(..).for_each(|var| self.queued[var as usize] = false);
+            self.buckets[self.occupied.trailing_zeros() as usize]
+                .drain(..)
+                .for_each(|var| self.queued[var as usize] = false);
             self.occupied &= self.occupied - 1;
         }
         self.exact = None;
@@ -132,7 +135,9 @@ impl Order {
             domain.iter().filter(|&&var| is_open(var)).for_each(|&var| self.release(var as usize));
         }
         if let Some(exact) = &mut self.exact {
-            return std::iter::from_fn(|| exact.pop(&self.scores)).find(|&var| is_open(var)).map(|var| var as usize);
+            return std::iter::from_fn(|| exact.pop(&self.scores))
+                .find(|&var| is_open(var))
+                .map(|var| var as usize);
         }
         while self.occupied != 0 {
             let bucket: &mut Vec<u32> = &mut self.buckets[self.occupied.trailing_zeros() as usize];

@@ -24,7 +24,8 @@ impl Solver {
             self.propagated += 1;
             let falsified: Lit = !lit;
             let list = at!(self.watches.lists, falsified.index());
-            let (mut position, mut end): (usize, usize) = (list.start as usize, (list.start + list.len) as usize);
+            let (mut position, mut end): (usize, usize) =
+                (list.start as usize, (list.start + list.len) as usize);
             let mut conflict: Option<ClauseRef> = None;
             self.ticks += 1 + u64::from(list.len);
             'watches: while position < end {
@@ -37,7 +38,9 @@ impl Solver {
                 }
                 if !watch.is_binary() {
                     let first: usize = watch.clause().0 as usize + HEADER;
-                    implied = Lit(at!(self.arena.words, first).0 ^ at!(self.arena.words, first + 1).0 ^ falsified.0);
+                    implied = Lit(at!(self.arena.words, first).0
+                        ^ at!(self.arena.words, first + 1).0
+                        ^ falsified.0);
                     value = at!(self.values, implied.index());
                     at!(self.watches.pool, position - 1).blocker = implied;
                     if satisfies(value) {

@@ -10,7 +10,8 @@ fn random_query_sequences_agree_with_truth_tables() {
     let (mut rng, control) = (Rng::with_seed(1), Control::default());
     for _ in 0..1500 {
         let (circuit, tables) = random_circuit(&mut rng, 40);
-        let (mut cnf, mut solver, mut allowed) = (Cnf::simplified(&circuit, [], &control).unwrap(), Solver::default(), u64::MAX);
+        let (mut cnf, mut solver, mut allowed) =
+            (Cnf::simplified(&circuit, [], &control).unwrap(), Solver::default(), u64::MAX);
         for _ in 0..30 {
             let mut draw = |most: usize| -> (Vec<Lit>, Vec<u64>) {
                 let lits = (0..rng.usize(1..=most)).map(|_| Lit(rng.u32(..2 * circuit.size() as u32)));
@@ -31,12 +32,18 @@ fn random_query_sequences_agree_with_truth_tables() {
             let temporary = rng.bool();
             let rows = |used: &dyn Fn(Lit) -> bool| {
                 let start = allowed & if temporary { either } else { u64::MAX };
-                assumptions.iter().zip(&assumed).filter(|pair| used(*pair.0)).fold(start, |rows, pair| rows & pair.1)
+                assumptions
+                    .iter()
+                    .zip(&assumed)
+                    .filter(|pair| used(*pair.0))
+                    .fold(start, |rows, pair| rows & pair.1)
             };
-            let satisfiable = solver.solve(&cnf, &assumptions, &[&clause[..]][..usize::from(temporary)], &control).unwrap();
+            let satisfiable =
+                solver.solve(&cnf, &assumptions, &[&clause[..]][..usize::from(temporary)], &control).unwrap();
             assert_eq!(satisfiable, rows(&|_| true) != 0);
             if satisfiable {
-                let free = (1..=6).filter_map(|var| Some(Lit::of(var).flip_if(!solver.value(cnf.get(Lit::of(var))?)?)));
+                let free = (1..=6)
+                    .filter_map(|var| Some(Lit::of(var).flip_if(!solver.value(cnf.get(Lit::of(var))?)?)));
                 let completions = free.fold(u64::MAX, |rows, lit| rows & lit.lanes(&tables));
                 assert_eq!(completions & !rows(&|_| true), 0, "some completion of the model fails");
             } else {
@@ -54,7 +61,9 @@ fn hard_random_formulas_agree_with_cadical() {
         let (mut circuit, mut cnf) = (Circuit::default(), Cnf::default());
         let vars: Vec<Lit> = (0..190).map(|_| circuit.free()).collect();
         assert!(vars.iter().all(|&var| cnf.encode(&circuit, var) == var));
-        let mut draw = |count| (0..count).map(|_| vars[rng.usize(..vars.len())].flip_if(rng.bool())).collect::<Vec<Lit>>();
+        let mut draw = |count| {
+            (0..count).map(|_| vars[rng.usize(..vars.len())].flip_if(rng.bool())).collect::<Vec<Lit>>()
+        };
         let (mut ours, mut theirs) = (Solver::default(), Cadical::new(&control));
         for clause in (0..770).map(|_| draw(3)) {
             ours.add_clause(&cnf, &clause);
@@ -62,7 +71,8 @@ fn hard_random_formulas_agree_with_cadical() {
         }
         for _ in 0..5 {
             let (assumptions, temporary) = (draw(1), (0..30).map(|_| draw(3)).collect::<Vec<_>>());
-            let gates: Vec<Lit> = temporary.iter().map(|clause| circuit.any(clause)).chain(assumptions.clone()).collect();
+            let gates: Vec<Lit> =
+                temporary.iter().map(|clause| circuit.any(clause)).chain(assumptions.clone()).collect();
             let temporary: Vec<&[Lit]> = temporary.iter().map(Vec::as_slice).collect();
             answers.push(ours.solve(&cnf, &assumptions, &temporary, &control).unwrap());
             assert_eq!(answers.last(), Some(&theirs.solve(&circuit, &gates).unwrap()));

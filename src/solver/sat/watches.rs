@@ -68,7 +68,8 @@ impl Watches {
     pub fn remove(&mut self, lit: Lit, clause: ClauseRef) {
         let list: &mut List = &mut self.lists[lit.index()];
         let watches: &mut [Watch] = &mut self.pool[list.start as usize..][..list.len as usize];
-        let position: usize = watches.iter().rposition(|watch| watch.clause() == clause).expect("the clause is watched");
+        let position: usize =
+            watches.iter().rposition(|watch| watch.clause() == clause).expect("the clause is watched");
         list.len -= 1;
         watches[position] = watches[list.len as usize];
     }

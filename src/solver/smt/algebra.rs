@@ -49,14 +49,24 @@ struct Normaliser<'a> {
 /// Adds lemmas that exclude `model`, and says whether there were any.
 pub(super) fn refute(encoder: &mut Integers, terms: &Terms, cone: &[Term], model: &Model) -> bool {
     let is_atom = |&term: &Term| terms[term].op.is_comparison() && terms.width(terms[term].args[0]) > 1;
-    let atoms: Vec<(Term, bool)> =
-        cone.iter().copied().filter(is_atom).map(|atom| (atom, truth_in(model, &encoder.condition(terms, atom)))).collect();
+    let atoms: Vec<(Term, bool)> = cone
+        .iter()
+        .copied()
+        .filter(is_atom)
+        .map(|atom| (atom, truth_in(model, &encoder.condition(terms, atom))))
+        .collect();
     let width_of = |atom: Term| -> u32 { terms.width(terms[atom].args[0]) };
-    let denied = atoms.iter().filter(|&&(atom, truth)| !truth && encoder.deferred.contains_key(&atom) && width_of(atom) <= 64);
+    let denied = atoms
+        .iter()
+        .filter(|&&(atom, truth)| !truth && encoder.deferred.contains_key(&atom) && width_of(atom) <= 64);
     let mut lemmas: Vec<Bool> = Vec::new();
-    for (width, goals) in denied.map(|&(atom, _)| (width_of(atom), atom)).into_group_map().into_iter().sorted() {
+    for (width, goals) in
+        denied.map(|&(atom, _)| (width_of(atom), atom)).into_group_map().into_iter().sorted()
+    {
         let (variables, known, divisions) = Default::default();
-        lemmas.extend(Normaliser { encoder, terms, model, width, variables, known, divisions }.lemmas(&goals, &atoms));
+        lemmas.extend(
+            Normaliser { encoder, terms, model, width, variables, known, divisions }.lemmas(&goals, &atoms),
+        );
     }
     encoder.facts.extend_from_slice(&lemmas);
     !lemmas.is_empty()
@@ -65,24 +75,37 @@ pub(super) fn refute(encoder: &mut Integers, terms: &Terms, cone: &[Term], model
 impl Normaliser<'_> {
     fn lemmas(&mut self, goals: &[Term], atoms: &[(Term, bool)]) -> Vec<Bool> {
         let terms: &Terms = self.terms;
-                let goals: Vec<(Term, Guarded)> = goals.iter().copied().filter_map(|goal| Some((goal, self.sides(goal)?))).collect();
+        let goals: Vec<(Term, Guarded)> =
+            goals.iter().copied().filter_map(|goal| Some((goal, self.sides(goal)?))).collect();
         if goals.is_empty() {
             return Vec::new();
         }
-        let mut hypotheses: Vec<Guarded> =
-            atoms.iter().filter(|&&(atom, truth)| truth && terms[atom].op == Op::Eq).filter_map(|&(atom, _)| self.affirmed(atom)).collect();
-        let tight: Vec<Guarded> = atoms.iter().filter(|(atom, _)| terms[*atom].op != Op::Eq).filter_map(|&(atom, _)| self.tight(atom)).collect();
+        let mut hypotheses: Vec<Guarded> = atoms
+            .iter()
+            .filter(|&&(atom, truth)| truth && terms[atom].op == Op::Eq)
+            .filter_map(|&(atom, _)| self.affirmed(atom))
+            .collect();
+        let tight: Vec<Guarded> = atoms
+            .iter()
+            .filter(|(atom, _)| terms[*atom].op != Op::Eq)
+            .filter_map(|&(atom, _)| self.tight(atom))
+            .collect();
         let plain: usize = hypotheses.len();
         hypotheses.append(&mut self.divisions);
         let stages: [usize; 3] = [plain, hypotheses.len(), hypotheses.len() + tight.len()];
         hypotheses.extend(tight);
-        let polynomials: Vec<Polynomial> = hypotheses.iter().map(|hypothesis| hypothesis.polynomial.clone()).collect();
+        let polynomials: Vec<Polynomial> =
+            hypotheses.iter().map(|hypothesis| hypothesis.polynomial.clone()).collect();
         let lemma = |(atom, goal): (Term, Guarded)| -> Option<Bool> {
             // Fewer hypotheses first: they give the more general lemma.
             let mut stages = stages.iter().map(|&count| count.min(MOST_HYPOTHESES)).dedup();
-            let used: u128 = stages.find_map(|count| follows(&goal.polynomial, &polynomials[..count], self.width))?;
-            let needed = hypotheses.iter().take(MOST_HYPOTHESES).enumerate().filter(|(i, _)| used >> i & 1 == 1);
-            let premise: Bool = Bool::and(&goal.given(needed.flat_map(|(_, hypothesis)| hypothesis.conditions.clone())).conditions);
+            let used: u128 =
+                stages.find_map(|count| follows(&goal.polynomial, &polynomials[..count], self.width))?;
+            let needed =
+                hypotheses.iter().take(MOST_HYPOTHESES).enumerate().filter(|(i, _)| used >> i & 1 == 1);
+            let premise: Bool = Bool::and(
+                &goal.given(needed.flat_map(|(_, hypothesis)| hypothesis.conditions.clone())).conditions,
+            );
             Some(premise.implies(self.encoder.condition(terms, atom)))
         };
         goals.into_iter().filter_map(lemma).collect()
@@ -123,7 +146,10 @@ impl Normaliser<'_> {
 
     fn form(&mut self, form: &Linear) -> Option<Guarded> {
         let low_bits = |number: &BigInt| -> u64 { (number & (span(64) - 1u8)).to_u64().expect("64 bits") };
-        let mut sum: Guarded = Guarded { polynomial: Polynomial::monomial(&[], low_bits(&form.constant)), conditions: Vec::new() };
+        let mut sum: Guarded = Guarded {
+            polynomial: Polynomial::monomial(&[], low_bits(&form.constant)),
+            conditions: Vec::new(),
+        };
         for (leaf, factor) in &form.parts {
             if !self.known.contains_key(leaf) {
                 let expanded: Guarded = deeper(|| self.leaf(*leaf))?;
@@ -148,18 +174,26 @@ impl Normaliser<'_> {
         match terms.shape(leaf.term) {
             Shape::Choice(condition, then, otherwise) => {
                 let condition: Bool = self.encoder.condition(terms, condition);
-                let (term, condition): (Term, Bool) = if truth_in(self.model, &condition) { (then, condition) } else { (otherwise, condition.not()) };
+                let (term, condition): (Term, Bool) = if truth_in(self.model, &condition) {
+                    (then, condition)
+                } else {
+                    (otherwise, condition.not())
+                };
                 let arm: Linear = self.encoder.exact(terms, Reading { term, ..leaf });
                 Some(self.form(&arm)?.given([condition]))
             }
             Shape::Product(a, b) if wide_enough => {
                 let (a, b): (Linear, Linear) = (self.encoder.loose(terms, a), self.encoder.loose(terms, b));
                 let (a, b): (Guarded, Guarded) = (self.form(&a)?, self.form(&b)?);
-                Some(Guarded { polynomial: a.polynomial.times(&b.polynomial)?, conditions: a.conditions }.given(b.conditions))
+                Some(
+                    Guarded { polynomial: a.polynomial.times(&b.polynomial)?, conditions: a.conditions }
+                        .given(b.conditions),
+                )
             }
             shape => {
                 let variable: u32 = self.variables.insert_full(leaf).0 as u32;
-                let plain: Guarded = Guarded { polynomial: Polynomial::monomial(&[variable], 1), conditions: Vec::new() };
+                let plain: Guarded =
+                    Guarded { polynomial: Polynomial::monomial(&[variable], 1), conditions: Vec::new() };
                 if let Shape::Division { dividend, divisor, remainder: false } = shape
                     && divisor <= LARGEST_DIVISOR.into()
                 {

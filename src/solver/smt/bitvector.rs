@@ -68,7 +68,8 @@ impl BitVectors {
     fn encode(&mut self, terms: &Terms, root: Term) -> &Encoded {
         for term in terms.missing([root], &self.encoded) {
             let Node { op, sort, args: [a, b, c] } = terms[term];
-            let (word, truth) = (|term: Term| self.encoded[&term].word(), |term: Term| self.encoded[&term].condition());
+            let (word, truth) =
+                (|term: Term| self.encoded[&term].word(), |term: Term| self.encoded[&term].condition());
             let encoded: Encoded = match (op, sort.width == 1) {
                 (Op::Const(_), true) => Encoded::Condition(Bool::from_bool(term == Term::TRUE)),
                 (Op::Var, true) => Encoded::Condition(Bool::new_const(term.index() as u32)),
@@ -82,7 +83,10 @@ impl BitVectors {
                 _ => Encoded::Word(match op {
                     Op::Const(_) => {
                         let value = terms.value(term).expect("a constant");
-                        value.to_u64().map_or_else(|| BV::from_int(&numeral(&value.unsigned()), sort.width), |small| BV::from_u64(small, sort.width))
+                        value.to_u64().map_or_else(
+                            || BV::from_int(&numeral(&value.unsigned()), sort.width),
+                            |small| BV::from_u64(small, sort.width),
+                        )
                     }
                     Op::Var => BV::new_const(term.index() as u32, sort.width),
                     Op::Not => word(a).bvnot(),

@@ -72,14 +72,19 @@ impl Integers {
             Op::Slice(low) if low + 1 == terms.width(a) => {
                 let signed: bool = self.usage.reading(terms, a).signed;
                 let form: Linear = self.exact(terms, Reading { term: a, signed });
-                if signed { self.at_most(terms, &form, -BigInt::one()) } else { self.at_most(terms, &form, span(low) - 1).not() }
+                if signed {
+                    self.at_most(terms, &form, -BigInt::one())
+                } else {
+                    self.at_most(terms, &form, span(low) - 1).not()
+                }
             }
             Op::Slice(low) => {
                 let form: Linear = self.loose(terms, a).reduced(&span(low + 1));
                 self.expression(terms, &form).modulo(numeral(&span(low + 1))).ge(numeral(&span(low)))
             }
             _ => {
-                let [a, b] = [a, b].map(|bit| self.condition(terms, bit).ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1)));
+                let [a, b] = [a, b]
+                    .map(|bit| self.condition(terms, bit).ite(&BV::from_u64(1, 1), &BV::from_u64(0, 1)));
                 bitvector::apply(op, &a, &b).eq(BV::from_u64(1, 1))
             }
         });
@@ -100,10 +105,13 @@ impl Integers {
         let form: Linear = self.loose(terms, a).minus(&self.loose(terms, b)).reduced(&modulus);
         let (sum, (least, most)): (Int, Range) = (self.expression(terms, &form), self.range(terms, &form));
         let (first, last): (BigInt, BigInt) = (least.div_ceil(&modulus), most.div_floor(&modulus));
-        let exact: Bool = match (&last - &first + 1u8).to_u32().filter(|&count| count <= MOST_WRAPS_IN_EQUATION) {
-            Some(count) => Bool::or(&(0..count).map(|k| sum.eq(numeral(&((&first + k) * &modulus)))).collect::<Vec<Bool>>()),
-            None => sum.modulo(numeral(&modulus)).eq(0),
-        };
+        let exact: Bool =
+            match (&last - &first + 1u8).to_u32().filter(|&count| count <= MOST_WRAPS_IN_EQUATION) {
+                Some(count) => Bool::or(
+                    &(0..count).map(|k| sum.eq(numeral(&((&first + k) * &modulus)))).collect::<Vec<Bool>>(),
+                ),
+                None => sum.modulo(numeral(&modulus)).eq(0),
+            };
         let choices: usize = form.parts.iter().filter(|(leaf, _)| terms[leaf.term].op == Op::Ite).count();
         if choices <= MOST_CHOICES && !form.parts.iter().any(|(leaf, _)| self.has_product(terms, leaf.term)) {
             return exact;
@@ -120,7 +128,9 @@ impl Integers {
             let found: bool = deeper(|| match terms.shape(term) {
                 Shape::Product(..) => true,
                 Shape::Sum { loose, .. } => loose.iter().any(|part| self.has_product(terms, part.0)),
-                Shape::Choice(_, then, otherwise) => self.has_product(terms, then) || self.has_product(terms, otherwise),
+                Shape::Choice(_, then, otherwise) => {
+                    self.has_product(terms, then) || self.has_product(terms, otherwise)
+                }
                 _ => false,
             });
             self.products.insert(term, found);
@@ -135,8 +145,11 @@ impl Integers {
         }
         let form: Linear = deeper(|| match terms.shape(term) {
             Shape::Sum { constant, loose, exact } => {
-                let start: Linear = exact.map(|reading| self.exact(terms, reading)).unwrap_or_default().shifted(constant);
-                let sum: Linear = loose.iter().fold(start, |sum, (part, factor)| sum.plus(factor, &self.loose(terms, *part)));
+                let start: Linear =
+                    exact.map(|reading| self.exact(terms, reading)).unwrap_or_default().shifted(constant);
+                let sum: Linear = loose
+                    .iter()
+                    .fold(start, |sum, (part, factor)| sum.plus(factor, &self.loose(terms, *part)));
                 sum.reduced(&span(terms.width(term)))
             }
             _ => self.base_reading(terms, term).into(),
@@ -203,7 +216,8 @@ impl Integers {
         let leaf: (Int, Range) = deeper(|| match terms.shape(reading.term) {
             _ if self.is_wrapped(terms, reading) => (self.wrap(terms, reading), reading.range(terms)),
             Shape::Choice(condition, then, otherwise) => {
-                let ((x, first), (y, second)) = (self.bounded(terms, like(then)), self.bounded(terms, like(otherwise)));
+                let ((x, first), (y, second)) =
+                    (self.bounded(terms, like(then)), self.bounded(terms, like(otherwise)));
                 (self.condition(terms, condition).ite(&x, &y), (first.0.min(second.0), first.1.max(second.1)))
             }
             Shape::Division { dividend, divisor, remainder } => {
@@ -212,9 +226,10 @@ impl Integers {
                 let own: Range = reading.range(terms);
                 if range.1 > own.1 { (value.modulo(numeral(&(&own.1 + 1))), own) } else { (value, range) }
             }
-            _ if terms.width(reading.term) == 1 => {
-                (self.condition(terms, reading.term).ite(&Int::from_i64(1), &Int::from_i64(0)), reading.range(terms))
-            }
+            _ if terms.width(reading.term) == 1 => (
+                self.condition(terms, reading.term).ite(&Int::from_i64(1), &Int::from_i64(0)),
+                reading.range(terms),
+            ),
             _ => self.unknown(terms, reading),
         });
         self.leaves.insert(reading, leaf.clone());
@@ -223,8 +238,10 @@ impl Integers {
 
     fn wrap(&mut self, terms: &Terms, reading: Reading) -> Int {
         let form: Linear = self.loose(terms, reading.term);
-        let (sum, (first, last)): (Int, Range) = (self.expression(terms, &form), self.wraps(terms, &form, reading));
-        let (modulus, (lowest, highest)): (BigInt, Range) = (span(terms.width(reading.term)), reading.range(terms));
+        let (sum, (first, last)): (Int, Range) =
+            (self.expression(terms, &form), self.wraps(terms, &form, reading));
+        let (modulus, (lowest, highest)): (BigInt, Range) =
+            (span(terms.width(reading.term)), reading.range(terms));
         let less = |k: &BigInt| -> Int { &sum - numeral(&(k * &modulus)) };
         match (&last - &first).to_u32().filter(|&count| count < MOST_WRAPS) {
             Some(count) => (0..count).rev().map(|k| &first + k).fold(less(&last), |above, k| {
@@ -234,8 +251,15 @@ impl Integers {
         }
     }
 
-    fn division(&mut self, terms: &Terms, dividend: Reading, divisor: &BigInt, remainder: bool) -> (Int, Range) {
-        let ((value, (least, most)), by): ((Int, Range), Int) = (self.bounded(terms, dividend), numeral(divisor));
+    fn division(
+        &mut self,
+        terms: &Terms,
+        dividend: Reading,
+        divisor: &BigInt,
+        remainder: bool,
+    ) -> (Int, Range) {
+        let ((value, (least, most)), by): ((Int, Range), Int) =
+            (self.bounded(terms, dividend), numeral(divisor));
         let quotient: Int = truncated(&value, &by, least.is_negative());
         if !remainder {
             return (quotient, (least / divisor, most / divisor));
@@ -253,7 +277,8 @@ impl Integers {
             let [(x, first), (y, second)] = [a, b].map(|term| self.bounded(terms, Reading { term, signed }));
             let is_congruent_to = |exact: Int| -> Bool { (exact - &value).modulo(&modulus).eq(0) };
             let definition: Bool = if op == Op::Mul {
-                let mut corners: [BigInt; 4] = [&first.0 * &second.0, &first.0 * &second.1, &first.1 * &second.0, &first.1 * &second.1];
+                let mut corners: [BigInt; 4] =
+                    [&first.0 * &second.0, &first.0 * &second.1, &first.1 * &second.0, &first.1 * &second.1];
                 corners.sort();
                 let [least, _, _, most]: [BigInt; 4] = corners;
                 let fits: bool = lowest <= least && most <= highest;
@@ -268,11 +293,14 @@ impl Integers {
                     self.facts.push(natural.implies(Bool::and(&[value.ge(0), value.lt(&y), value.le(&x)])));
                 }
                 is_congruent_to(match op {
-                    Op::Udiv | Op::Sdiv => zero.ite(&x.lt(0).ite(&Int::from_i64(1), &Int::from_i64(-1)), &quotient),
+                    Op::Udiv | Op::Sdiv => {
+                        zero.ite(&x.lt(0).ite(&Int::from_i64(1), &Int::from_i64(-1)), &quotient)
+                    }
                     _ => zero.ite(&x, &(&x - y * quotient)),
                 })
             } else {
-                let result: BV = bitvector::apply(op, &BV::from_int(&x, sort.width), &BV::from_int(&y, sort.width));
+                let result: BV =
+                    bitvector::apply(op, &BV::from_int(&x, sort.width), &BV::from_int(&y, sort.width));
                 value.eq(Int::from_bv(&result, reading.signed))
             };
             self.deferred.insert(reading.term, definition);
@@ -285,5 +313,9 @@ impl Integers {
 /// Division that rounds towards zero. Z3's keeps the remainder non-negative, which differs below zero.
 fn truncated(dividend: &Int, divisor: &Int, may_be_negative: bool) -> Int {
     let plain: Int = dividend.div(divisor);
-    if may_be_negative { dividend.ge(0).ite(&plain, &dividend.unary_minus().div(divisor).unary_minus()) } else { plain }
+    if may_be_negative {
+        dividend.ge(0).ite(&plain, &dividend.unary_minus().div(divisor).unary_minus())
+    } else {
+        plain
+    }
 }

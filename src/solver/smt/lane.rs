@@ -46,7 +46,10 @@ pub(super) struct Lane {
 impl Lane {
     pub fn new(encoding: Encoding, usage: &Arc<Usage>) -> Lane {
         let (solver, encoder): (Solver, Encoder) = match encoding {
-            Encoding::BitVector => (Solver::new_for_logic("QF_BV").expect("Z3 knows QF_BV"), Encoder::BitVectors(BitVectors::default())),
+            Encoding::BitVector => (
+                Solver::new_for_logic("QF_BV").expect("Z3 knows QF_BV"),
+                Encoder::BitVectors(BitVectors::default()),
+            ),
             Encoding::Integer => (Solver::new(), Encoder::Integers(Box::new(Integers::new(usage.clone())))),
         };
         Lane { solver, encoder, loaded: 0, effort: 0, model: None, core: Vec::new() }
@@ -64,7 +67,8 @@ impl Lane {
         self.set_effort(effort);
         let fresh: &[Term] = &query.asserted[std::mem::replace(&mut self.loaded, query.asserted.len())..];
         self.encode(terms, fresh).into_iter().for_each(|condition| self.solver.assert(condition));
-        let (fixed, assumed): (Vec<Bool>, Vec<Bool>) = (self.encode(terms, query.given), self.encode(terms, query.assumptions));
+        let (fixed, assumed): (Vec<Bool>, Vec<Bool>) =
+            (self.encode(terms, query.given), self.encode(terms, query.assumptions));
         for _ in 0..MOST_LEMMAS {
             control.checkpoint()?;
             if let Encoder::Integers(encoder) = &mut self.encoder {
@@ -72,7 +76,9 @@ impl Lane {
                 encoder.facts.drain(..).for_each(|fact| self.solver.assert(fact));
             }
             let answer: Answer = self.solve(&fixed, &assumed, query.assumptions);
-            let (Some(model), Encoder::Integers(encoder)) = (&self.model, &mut self.encoder) else { return Ok(answer) };
+            let (Some(model), Encoder::Integers(encoder)) = (&self.model, &mut self.encoder) else {
+                return Ok(answer);
+            };
             if encoder.deferred.is_empty() {
                 return Ok(answer);
             }
@@ -82,7 +88,8 @@ impl Lane {
             }
             let definitions = cone.iter().filter_map(|term| encoder.deferred.get(term)).cloned();
             let exact: Vec<Bool> = definitions.chain(encoder.facts.clone()).chain(fixed.clone()).collect();
-            let settled: bool = query.precision == Precision::Relaxed || exact.iter().all(|condition| truth_in(model, condition));
+            let settled: bool = query.precision == Precision::Relaxed
+                || exact.iter().all(|condition| truth_in(model, condition));
             return Ok(if settled { answer } else { self.solve(&exact, &assumed, query.assumptions) });
         }
         Ok(Answer::Unknown)
@@ -93,10 +100,16 @@ impl Lane {
         fixed.iter().for_each(|condition| self.solver.assert(condition));
         let result: SatResult = self.solver.check_assumptions(assumed);
         self.model = (result == SatResult::Sat).then(|| self.solver.get_model()).flatten();
-        let core: Vec<Bool> = if result == SatResult::Unsat { self.solver.get_unsat_core() } else { Vec::new() };
+        let core: Vec<Bool> =
+            if result == SatResult::Unsat { self.solver.get_unsat_core() } else { Vec::new() };
         self.solver.pop(1);
         let recognised: bool = core.iter().all(|member| assumed.contains(member));
-        self.core = assumptions.iter().zip(assumed).filter(|(_, encoded)| !recognised || core.contains(encoded)).map(|pair| *pair.0).collect();
+        self.core = assumptions
+            .iter()
+            .zip(assumed)
+            .filter(|(_, encoded)| !recognised || core.contains(encoded))
+            .map(|pair| *pair.0)
+            .collect();
         match (result, &self.model) {
             (SatResult::Unsat, _) => Answer::Unsat,
             (_, Some(_)) => Answer::Sat,

@@ -115,15 +115,20 @@ impl Smt {
             self.lanes.reverse();
             self.setbacks = 0;
         }
-        let query: Query = Query { asserted: &self.asserted, given, assumptions, observed: &self.observed, precision: self.precision };
+        let query: Query = Query {
+            asserted: &self.asserted,
+            given,
+            assumptions,
+            observed: &self.observed,
+            precision: self.precision,
+        };
         for retry in 0..=self.retries {
             for (position, (encoding, lane)) in self.lanes.iter_mut().enumerate() {
                 let lane: &mut Lane = lane.get_or_insert_with(|| Lane::new(*encoding, &self.usage));
-                let t = std::time::Instant::now();
                 let answer: Answer = lane.check(terms, &query, 4u32.pow(retry), &self.control)?;
-                if crate::knob("Q", 0.0) > 0.0 && t.elapsed().as_millis() as f64 >= crate::knob("Q", 0.0) { eprintln!("{:?} {encoding:?} {answer:?} {:?} {}", std::thread::current().name(), t.elapsed(), given.iter().rev().take(2).map(|&g| terms.text(g)).collect::<Vec<_>>().join(" ;; ")); }
                 if answer != Answer::Unknown {
-                    (self.last, self.setbacks) = (Some(position), if position == 0 { 0 } else { self.setbacks + 1 });
+                    (self.last, self.setbacks) =
+                        (Some(position), if position == 0 { 0 } else { self.setbacks + 1 });
                     return Ok(answer);
                 }
             }
@@ -138,7 +143,9 @@ impl Smt {
 
     /// Whether the last refutation used `assumption`.
     pub fn failed(&self, assumption: Term) -> bool {
-        self.last.and_then(|last| self.lanes[last].1.as_ref()).is_some_and(|lane| lane.core.contains(&assumption))
+        self.last
+            .and_then(|last| self.lanes[last].1.as_ref())
+            .is_some_and(|lane| lane.core.contains(&assumption))
     }
 
     fn answering_lane(&mut self) -> &mut Lane {

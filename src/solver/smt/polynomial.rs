@@ -57,7 +57,8 @@ impl Polynomial {
 
     /// A variable that `self == 0` fixes, with its value: it must stand alone, with an odd coefficient.
     fn solved(&self) -> Option<(u32, Polynomial)> {
-        let (monomial, &coefficient) = self.0.iter().rev().find(|(m, c)| m.len() == 1 && **c % 2 == 1 && self.mentions(m[0]) == 1)?;
+        let (monomial, &coefficient) =
+            self.0.iter().rev().find(|(m, c)| m.len() == 1 && **c % 2 == 1 && self.mentions(m[0]) == 1)?;
         let mut value: Polynomial = Polynomial::monomial(monomial, 1);
         value.add(inverse(coefficient).wrapping_neg(), &[], self);
         Some((monomial[0], value))
@@ -67,7 +68,8 @@ impl Polynomial {
         let mut result: Polynomial = Polynomial::default();
         for (monomial, &coefficient) in &self.0 {
             let (powers, rest): (Monomial, Monomial) = monomial.iter().partition(|&&other| other == variable);
-            let power: Polynomial = powers.iter().try_fold(Polynomial::monomial(&[], 1), |power, _| power.times(value))?;
+            let power: Polynomial =
+                powers.iter().try_fold(Polynomial::monomial(&[], 1), |power, _| power.times(value))?;
             result.add(coefficient, &rest, &power);
         }
         Some(result)
@@ -89,10 +91,16 @@ struct Row {
 impl Row {
     /// Cancels `monomial` with `pivot`, whose coefficient there has no more factors of two.
     fn cancel(&mut self, monomial: &Monomial, pivot: &Row, width: u32) {
-        let (Some(&own), lead) = (self.polynomial.0.get(monomial), pivot.polynomial.0[monomial]) else { return };
+        let (Some(&own), lead) = (self.polynomial.0.get(monomial), pivot.polynomial.0[monomial]) else {
+            return;
+        };
         let twos: u32 = lead.trailing_zeros();
         if own.trailing_zeros() >= twos {
-            self.polynomial.add((own >> twos).wrapping_mul(inverse(lead >> twos)).wrapping_neg(), &[], &pivot.polynomial);
+            self.polynomial.add(
+                (own >> twos).wrapping_mul(inverse(lead >> twos)).wrapping_neg(),
+                &[],
+                &pivot.polynomial,
+            );
             self.polynomial = std::mem::take(&mut self.polynomial).reduced(width);
             self.sources |= pivot.sources;
         }
@@ -101,12 +109,20 @@ impl Row {
 
 /// If `goal == 0` follows from the `hypotheses` (at most 128) being 0, the set of those that it needs.
 pub(super) fn follows(goal: &Polynomial, hypotheses: &[Polynomial], width: u32) -> Option<u128> {
-    let row = |polynomial: &Polynomial, sources: u128| Row { polynomial: polynomial.clone().reduced(width), sources };
+    let row = |polynomial: &Polynomial, sources: u128| Row {
+        polynomial: polynomial.clone().reduced(width),
+        sources,
+    };
     let mut goal: Row = row(goal, 0);
-    let mut rows: Vec<Row> = hypotheses.iter().enumerate().map(|(i, hypothesis)| row(hypothesis, 1 << i)).collect();
+    let mut rows: Vec<Row> =
+        hypotheses.iter().enumerate().map(|(i, hypothesis)| row(hypothesis, 1 << i)).collect();
     loop {
         rows.sort_by_key(|row| (row.polynomial.degree(), row.polynomial.0.len()));
-        let Some((position, (variable, value))) = rows.iter().enumerate().find_map(|(i, row)| Some((i, row.polynomial.solved()?))) else { break };
+        let Some((position, (variable, value))) =
+            rows.iter().enumerate().find_map(|(i, row)| Some((i, row.polynomial.solved()?)))
+        else {
+            break;
+        };
         let used: Row = rows.remove(position);
         for other in rows.iter_mut().chain([&mut goal]).filter(|row| row.polynomial.mentions(variable) > 0) {
             *other = row(&other.polynomial.substituted(variable, &value)?, other.sources | used.sources);
@@ -116,9 +132,16 @@ pub(super) fn follows(goal: &Polynomial, hypotheses: &[Polynomial], width: u32) 
     // Gaussian elimination over a ring: the pivot has the fewest factors of two, and what remains of it
     // once that coefficient is multiplied away is another row.
     while let Some((monomial, _)) = goal.polynomial.0.last_key_value() {
-        let highest: Monomial = rows.iter().filter_map(|row| row.polynomial.0.keys().next_back()).max().filter(|top| *top >= monomial)?.clone();
-        let twos = |row: &Row| row.polynomial.0.get(&highest).map_or(u32::MAX, |coefficient| coefficient.trailing_zeros());
-        let pivot: Row = rows.swap_remove(rows.iter().position_min_by_key(|row| twos(row))?);
+        let highest: Monomial = rows
+            .iter()
+            .filter_map(|row| row.polynomial.0.keys().next_back())
+            .max()
+            .filter(|top| *top >= monomial)?
+            .clone();
+        let twos = |row: &Row| {
+            row.polynomial.0.get(&highest).map_or(u32::MAX, |coefficient| coefficient.trailing_zeros())
+        };
+        let pivot: Row = rows.swap_remove(rows.iter().map(twos).position_min()?);
         rows.iter_mut().chain([&mut goal]).for_each(|row| row.cancel(&highest, &pivot, width));
         if twos(&pivot) > 0 {
             let mut rest: Polynomial = Polynomial::default();
@@ -134,18 +157,22 @@ fn multiples(goal: &Polynomial, rows: &[Row]) -> Vec<Row> {
     let quotient = |product: &Monomial, factor: &Monomial| -> Option<Monomial> {
         let mut rest: Monomial = product.clone();
         for variable in factor {
- rest.remove(rest.iter().position(|other| other == variable)?);
-}
+            rest.remove(rest.iter().position(|other| other == variable)?);
+        }
         Some(rest)
     };
     let shifted = rows.iter().flat_map(|row| {
         let pairs = goal.0.keys().cartesian_product(row.polynomial.0.keys());
-        let shifts: BTreeSet<Monomial> = pairs.filter_map(|(product, factor)| quotient(product, factor)).chain([Vec::new()]).collect();
-        shifts.into_iter().filter(|shift| shift.is_empty() || shift.len() + row.polynomial.degree() <= goal.degree() + 1).map(|shift| {
-            let mut polynomial: Polynomial = Polynomial::default();
-            polynomial.add(1, &shift, &row.polynomial);
-            Row { polynomial, sources: row.sources }
-        })
+        let shifts: BTreeSet<Monomial> =
+            pairs.filter_map(|(product, factor)| quotient(product, factor)).chain([Vec::new()]).collect();
+        shifts
+            .into_iter()
+            .filter(|shift| shift.is_empty() || shift.len() + row.polynomial.degree() <= goal.degree() + 1)
+            .map(|shift| {
+                let mut polynomial: Polynomial = Polynomial::default();
+                polynomial.add(1, &shift, &row.polynomial);
+                Row { polynomial, sources: row.sources }
+            })
     });
     shifted.take(MOST_ROWS).collect()
 }

@@ -18,11 +18,17 @@ fn prepare(terms: Terms, vars: &[Term], condition: Term) -> (Problem, Arc<Usage>
 fn both_encodings_agree_with_the_evaluator_at_the_edges() {
     let mut decided = 0;
     for (seed, encoding) in iproduct!(0..500, [Encoding::BitVector, Encoding::Integer]) {
-        let (mut terms, mut random) = (Terms::default(), Generator::new(seed, if seed % 2 == 0 { &[1, 3, 4] } else { &[1, 8, 32, 64, 70] }));
+        let (mut terms, mut random) = (
+            Terms::default(),
+            Generator::new(seed, if seed % 2 == 0 { &[1, 3, 4] } else { &[1, 8, 32, 64, 70] }),
+        );
         let vars = random.variables(&mut terms, 3);
         let raw = random.term(&mut terms, 1, 4);
         let (mut problem, usage) = prepare(terms, &vars, raw);
-        let (mut smt, mut tape) = (Smt::new(&[encoding], &usage, &Control::default()), Tape::new(&problem.terms, vars.iter().copied().chain([raw])));
+        let (mut smt, mut tape) = (
+            Smt::new(&[encoding], &usage, &Control::default()),
+            Tape::new(&problem.terms, vars.iter().copied().chain([raw])),
+        );
         smt.retries = 0;
         for _ in 0..3 {
             random.assign(&problem.terms, &vars, &mut tape);
@@ -31,7 +37,12 @@ fn both_encodings_agree_with_the_evaluator_at_the_edges() {
                 let claim = problem.terms.literal(problem.bad, truth);
                 let answer = smt.check(&problem.terms, &point, &[claim]).unwrap();
                 decided += usize::from(answer != Answer::Unknown);
-                assert_ne!(answer, if truth == tape.holds(raw) { Answer::Unsat } else { Answer::Sat }, "{encoding:?} {}", problem.terms.text(raw));
+                assert_ne!(
+                    answer,
+                    if truth == tape.holds(raw) { Answer::Unsat } else { Answer::Sat },
+                    "{encoding:?} {}",
+                    problem.terms.text(raw)
+                );
             }
         }
     }
@@ -58,7 +69,9 @@ fn polynomial_equations_agree_with_exhaustive_search() {
             tape.run();
             tape.holds(raw)
         };
-        let satisfiable = (0..512).any(|code| holds((0..3).map(|i| Bv::new(problem.terms.width(vars[i]), code >> (3 * i))).collect()));
+        let satisfiable = (0..512).any(|code| {
+            holds((0..3).map(|i| Bv::new(problem.terms.width(vars[i]), code >> (3 * i))).collect())
+        });
         let mut smt = Smt::new(&[Encoding::Integer], &usage, &Control::default());
         smt.retries = 0;
         match smt.check(&problem.terms, &[problem.bad], &[]).unwrap() {
