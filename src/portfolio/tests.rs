@@ -211,3 +211,22 @@ fn narrowed_data() {
     }
     assert!(narrowed > 100, "{narrowed}");
 }
+
+#[test]
+fn retimed_registers() {
+    let (control, mut merged) = (Control::default(), 0);
+    for seed in 0..400 {
+        let system = random::retimed(seed);
+        let subject = Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(true));
+        merged += usize::from(
+            subject.problem.facts.iter().any(|&fact| subject.problem.terms.cone([fact]).len() > 4),
+        );
+        let evidence = member::chosen_engine(&subject, &Options::default(), &control).unwrap();
+        assert_eq!(
+            is_unsafe(&system, subject.found(evidence).unwrap()),
+            random::shortest_counterexample(&system).is_some(),
+            "seed {seed}"
+        );
+    }
+    assert!(merged > 30, "{merged}");
+}

@@ -3,6 +3,9 @@
 use super::{Problem, Register};
 use crate::term::{Sort, Term, TermMap};
 
+/// Each retimed register costs a pass over the model.
+const MOST_RETIMED: usize = 32;
+
 impl Problem {
     /// Makes inits constant; with `simplify`, also removes what it can. There must be no arrays left.
     pub fn prepare(mut self, simplify: bool) -> Problem {
@@ -11,6 +14,8 @@ impl Problem {
         if simplify {
             self.make_functional();
             self.merge_registers();
+            let mut rounds = 0..MOST_RETIMED;
+            while rounds.next().is_some() && self.merge_retimed() {}
             self.absorb_inputs();
             self.narrow_data(None);
         }

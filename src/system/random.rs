@@ -114,6 +114,29 @@ pub fn data_mover(seed: u64) -> System {
     system
 }
 
+/// One register computes from the inputs what another computes a step later from their copies. Now and
+/// then an init or an enable differs, which breaks that.
+pub fn retimed(seed: u64) -> System {
+    let (mut system, mut random) = (System::default(), Generator::new(seed, &[2]));
+    let [data, enable] = [2, 1].map(|width| system.add_input(Sort::bits(width), ""));
+    let terms = &mut system.terms;
+    let [copy, early, late] = ["copy", "early", "late"].map(|name| terms.var(Sort::bits(2), name));
+    random.pool.push(data);
+    let (result, zero, echo) =
+        (random.term(terms, 2, 2), terms.number(2, 0), terms.var(Sort::bits(2), "echo"));
+    let [delayed, start] =
+        [copy, zero].map(|operand| terms.substitute(result, &mut [(data, operand)].into_iter().collect()));
+    for (var, init, next) in
+        [(copy, zero, data), (early, start, result), (echo, zero, early), (late, zero, delayed)]
+    {
+        let taken = if random.rng.u8(..10) == 0 { random.term(terms, 1, 1) } else { enable };
+        let init = if random.rng.u8(..10) == 0 { terms.number(2, 1) } else { init };
+        system.states.push(State { var, init: Some(init), next: Some(terms.ite(taken, next, var)) });
+    }
+    system.properties.push(Property { name: None, bad: terms.differ(echo, late) });
+    system
+}
+
 /// A small memory that is written and read at computed addresses.
 pub fn memory(seed: u64) -> System {
     let (mut system, mut random) = (System::default(), Generator::new(seed, &[2]));

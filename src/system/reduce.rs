@@ -9,6 +9,8 @@ use crate::term::{Node, Op, Term, TermMap, TermSet};
 /// How many terms the search may rebuild. A deep pipeline needs a round per stage; the bit-level
 /// preprocessor finds the same facts if this gives up.
 const BUDGET: usize = 150_000;
+const RETIMING_BUDGET: usize = 10_000;
+const MOST_CHOICES: usize = 3;
 
 impl Problem {
     /// The equalities are proved by induction, on the structure of the next values.
@@ -43,6 +45,58 @@ impl Problem {
                 return;
             }
         }
+    }
+
+    /// Removes a register that always equals a term of other registers, as when one pipeline computes a
+    /// stage earlier than another. The step is compared in each case of the choices that steer it.
+    /// Says whether there was one.
+    pub(super) fn merge_retimed(&mut self) -> bool {
+        let mut at_start: TermMap<Term> =
+            self.registers.iter().filter_map(|r| Some((r.var, r.init?))).collect();
+        let (mut nexts, stateful): (TermMap<Term>, TermSet) = (self.nexts(), self.state_terms());
+        let arms =
+            self.registers.iter().flat_map(|r| self.terms[r.next].operands().iter().copied().chain([r.next]));
+        let is_computed = |&term: &Term| {
+            stateful.contains(&term) && self.terms[term].op.arity() > 1 && self.terms.width(term) > 1
+        };
+        let candidates: Vec<Term> = arms.filter(is_computed).unique().collect();
+        let mut spent: usize = 0;
+        for (term, register) in candidates.into_iter().cartesian_product(self.registers.clone()) {
+            spent += 1;
+            if spent > RETIMING_BUDGET {
+                break;
+            }
+            if register.init != Some(self.terms.substitute(term, &mut at_start)) {
+                continue;
+            }
+            let (support, later): (Vec<Term>, Term) =
+                (self.terms.support([term]), self.terms.substitute(term, &mut nexts));
+            let steps =
+                support.iter().map(|var| nexts[var]).chain([register.next]).map(|next| self.terms[next]);
+            let choices: Vec<Term> = steps
+                .filter(|node| node.op == Op::Ite)
+                .map(|node| node.args[0])
+                .unique()
+                .take(MOST_CHOICES)
+                .collect();
+            let agrees = |case: usize| -> bool {
+                let truths =
+                    choices.iter().enumerate().map(|(i, &choice)| (choice, Term::of(case >> i & 1 == 1)));
+                let mut map: TermMap<Term> = truths.collect();
+                let here: Term = self.terms.substitute(term, &mut map);
+                map.insert(register.var, here);
+                let same: bool =
+                    self.terms.substitute(register.next, &mut map) == self.terms.substitute(later, &mut map);
+                spent += map.len();
+                same
+            };
+            if !support.contains(&register.var) && (0..1 << choices.len()).all(agrees) {
+                self.apply_leaders(TermMap::from_iter([(register.var, term)]));
+                self.merge_registers();
+                return true;
+            }
+        }
+        false
     }
 
     fn apply_leaders(&mut self, leaders: TermMap<Term>) {
