@@ -29,7 +29,7 @@ fn ring(registers: usize) -> String {
 
 fn problem(registers: usize) -> Problem {
     let system = polycube::format::parse(ring(registers).as_bytes()).unwrap().system;
-    Problem::new(&system, &[system.properties[0].bad]).prepare(false)
+    Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::None)
 }
 
 fn netlist(registers: usize) -> Netlist {

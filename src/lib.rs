@@ -15,4 +15,4 @@ pub mod solver;
 pub mod system;
 pub mod term;
 
-pub use portfolio::{Engine, Options, Report, Verdict, check};
+pub use portfolio::{Engine, Options, Report, Verdict, check, check_each, check_justice};

@@ -8,11 +8,13 @@ use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use polycube::engine::car::Direction;
 use polycube::engine::pdr::{Mode, Simulation};
-use polycube::portfolio::Solver;
+use polycube::format::c::Specification;
+use polycube::portfolio::{Proofs, Solver};
 use polycube::solver::Encoding;
 use polycube::{Engine, Options};
 
 use super::Failure;
+use super::input::{Input, Language, Selection};
 
 const ENGINES: [(&str, Engine); 7] = [
     ("auto", Engine::Auto),
@@ -33,10 +35,12 @@ const SIMULATIONS: [(&str, Simulation); 4] = [
 ];
 
 /// Parses one of a table's names, so that the library's types need not know about `clap`.
-fn one_of<T: Copy + Send + Sync + 'static>(
+pub fn one_of<T: Copy + Send + Sync + 'static>(
     table: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {
-    let value = |name: String| table.iter().find(|row| row.0 == name).expect("the parser has checked it").1;
+    let value = |name: String| {
+        table.iter().find(|row| row.0.eq_ignore_ascii_case(&name)).expect("the parser has checked it").1
+    };
     PossibleValuesParser::new(table.iter().map(|row| row.0)).map(value)
 }
 
@@ -57,8 +61,13 @@ fn probability(text: &str) -> Result<f64, String> {
 
 #[derive(clap::Args)]
 pub struct CheckArguments {
-    /// A BTOR2 or AIGER file; `-` reads standard input
-    pub model: PathBuf,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten, next_help_heading = "Properties")]
+    pub selection: Selection,
+    /// End the run at the first property that fails
+    #[arg(long, help_heading = "Properties")]
+    pub stop_at_first: bool,
 
     /// The algorithm [default: auto, or pdr if a PDR option is given]
     #[arg(long, value_parser = one_of(&ENGINES), help_heading = "Engines")]
@@ -91,10 +100,6 @@ pub struct CheckArguments {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Engines")]
     seed: u64,
 
-    /// The property to check, as in witnesses (b0) or by name [default: every property]
-    #[arg(long, value_name = "ID")]
-    pub property: Option<String>,
-
     /// Give up once there is no counterexample up to this depth
     #[arg(long, value_name = "K", help_heading = "Limits")]
     depth: Option<usize>,
@@ -108,15 +113,37 @@ pub struct CheckArguments {
     #[arg(long, value_name = "N", help_heading = "Limits")]
     jobs: Option<NonZeroUsize>,
 
-    /// Write a counterexample as a BTOR2 or AIGER witness
+    /// Write each counterexample as a BTOR2 or AIGER witness; for C, either verdict as an SV-COMP witness
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub witness: Option<PathBuf>,
+    /// Write each counterexample as a waveform
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub vcd: Option<PathBuf>,
+    /// Write a C program that reproduces the counterexample
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub harness: Option<PathBuf>,
+    /// Write a proof as a witness circuit, for `verify`, Certifaiger or Cerbtora
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub certificate: Option<PathBuf>,
+    /// Write a result per property as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub junit: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, help_heading = "Output")]
     pub json: bool,
 }
 
 impl CheckArguments {
+    /// For C, `--property no-overflow` needs the specification of that name.
+    pub fn input(&self) -> Input {
+        let mut input: Input = self.input.clone();
+        let is_overflow = |name: &&String| Specification::named(name) == Some(Specification::NoOverflow);
+        let implied =
+            self.selection.property.iter().find(is_overflow).filter(|_| input.language() == Language::C);
+        input.spec = input.spec.or(implied.map(PathBuf::from));
+        input
+    }
+
     /// An option that the chosen engine would ignore is an error.
     pub fn options(&self) -> Result<Options, Failure> {
         let of_pdr: [(&str, bool); 5] = [
@@ -162,6 +189,7 @@ impl CheckArguments {
             encoding: self.encoding,
             direction: self.direction.unwrap_or_default(),
             preprocess: !self.no_preprocess,
+            proofs: if self.certificate.is_some() { Proofs::Certified } else { Proofs::Checked },
             depth: self.depth,
             timeout: self.timeout,
             memory: self.memory.map(|size| size.as_u64()),

@@ -1,126 +1,153 @@
 //! `polycube check`.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use itertools::Itertools;
-use polycube::format::{Model, parse_candidates, write_witness};
-use polycube::system::System;
+use polycube::format::{self, Model, Origin, parse_candidates};
+use polycube::portfolio::{EngineReport, Observer, Proofs};
+use polycube::system::{Goal, System};
 use polycube::{Options, Report, Verdict};
 
 use super::arguments::CheckArguments;
-use super::files::{self, Output};
+use super::outputs::Outputs;
 use super::progress::Progress;
-use super::{Exit, Failure, render};
+use super::{Exit, Failure, files, json, render};
 
-pub fn run(arguments: &CheckArguments) -> Result<Exit, Failure> {
-    let (started, mut options): (Instant, Options) = (Instant::now(), arguments.options()?);
-    let inputs: Vec<&Path> =
-        [&arguments.model].into_iter().chain(&arguments.candidates).map(PathBuf::as_path).collect();
-    let witness: Option<Output> =
-        arguments.witness.as_ref().map(|path| Output::prepare(path, &inputs)).transpose()?;
-    let progress: Progress = Progress::start();
-    let (model, mut report): (Option<Model>, Report) = match load(arguments, options.timeout, &progress)? {
-        Err(reason) => (
-            None,
-            Report {
-                verdict: Verdict::Unknown(reason),
-                engine: None,
-                time: Duration::ZERO,
-                engines: Vec::new(),
-            },
-        ),
-        Ok(model) => {
-            let properties: Vec<usize> = select(&model.system, arguments)?;
-            options.timeout = options.timeout.map(|timeout| timeout.saturating_sub(started.elapsed()));
-            let mut report: Report =
-                polycube::check(&model.system, &properties, &options, |engines| progress.watch(engines));
-            if matches!(report.verdict, Verdict::Safe(_))
-                && arguments.property.is_none()
-                && !model.system.justice.is_empty()
-            {
-                let reason: &str = "no bad state is reachable, but justice properties are not supported; select a safety property with --property";
-                report.verdict = Verdict::Unknown(reason.into());
-            }
-            (Some(model), report)
-        }
-    };
-    progress.clear();
-    report.time = started.elapsed();
-    report.faults().for_each(|(engine, fault)| eprintln!("warning: internal fault in {engine}: {fault}"));
-    let system: &System = &model.as_ref().map_or_else(Arc::default, |model| model.system.clone());
-    files::print(&if arguments.json {
-        render::json(system, &report)
-    } else {
-        render::text(system, &report)
-    })?;
-    if let (Verdict::Unsafe(found), Some(model), Some(output)) = (&report.verdict, &model, witness) {
-        output.write(|out| write_witness(out, model, &format!("b{}", found.property), &found.trace))?;
-    }
-    Ok(match report.verdict {
-        Verdict::Safe(_) => Exit::Success,
-        Verdict::Unsafe(_) => Exit::Unsafe,
-        Verdict::Unknown(_)
-            if report.faults().next().is_some() && report.engines.iter().all(|engine| !engine.running) =>
-        {
-            Exit::Fault
-        }
-        Verdict::Unknown(_) => Exit::Undecided,
-    })
+/// The verdict on some properties.
+pub struct Decision {
+    pub goals: Vec<Goal>,
+    pub report: Report,
+    /// Since the start of the command.
+    pub time: Duration,
+    /// The witness that was written.
+    pub witness: Option<PathBuf>,
 }
 
-/// Reads on another thread, so that the time limit and signals hold. The inner error is the reason for stopping.
-fn load(
-    arguments: &CheckArguments,
-    timeout: Option<Duration>,
-    progress: &Progress,
-) -> Result<Result<Model, String>, Failure> {
-    let ((sender, receiver), started) = (mpsc::channel(), Instant::now());
-    let (path, candidates): (PathBuf, Option<PathBuf>) =
-        (arguments.model.clone(), arguments.candidates.clone());
-    let read = move || -> Result<Model, Failure> {
-        let mut model: Model = files::read_model(&path)?;
+/// A finished run.
+pub struct Results {
+    pub model: Model,
+    /// The model's system, or for LTL its product with the formula.
+    pub system: Arc<System>,
+    /// In the order in which they came.
+    pub decisions: Vec<Decision>,
+    pub time: Duration,
+}
+
+impl Results {
+    /// The decision that stands for the run: the first failure, or else something undecided, or else a proof.
+    pub fn leading(&self) -> &Decision {
+        let rank = |decision: &&Decision| match decision.report.verdict {
+            Verdict::Unsafe(_) => 0,
+            Verdict::Unknown(_) => 1,
+            Verdict::Safe(_) => 2,
+        };
+        self.decisions.iter().min_by_key(rank).expect("every run decides something")
+    }
+
+    pub fn each(&self) -> Vec<(Goal, &Decision)> {
+        let mut all: Vec<_> = self
+            .decisions
+            .iter()
+            .flat_map(|decision| decision.goals.iter().map(move |&goal| (goal, decision)))
+            .collect();
+        all.sort_by_key(|pair| pair.0);
+        all
+    }
+}
+
+/// Shows each result and writes its evidence as soon as it is known.
+struct Reporter<'a> {
+    results: Results,
+    progress: &'a Progress,
+    outputs: &'a Outputs,
+    lists_each: bool,
+    failure: Option<Failure>,
+}
+
+impl Observer for Reporter<'_> {
+    fn watch(&mut self, engines: &[EngineReport]) -> Option<String> {
+        self.progress.watch(engines)
+    }
+
+    fn decided(&mut self, goals: &[Goal], report: Report) {
+        let mut decision: Decision =
+            Decision { goals: goals.into(), report, time: self.progress.elapsed(), witness: None };
+        let done: Result<(), Failure> = self.progress.aside(|| {
+            decision
+                .report
+                .faults()
+                .for_each(|(engine, fault)| eprintln!("warning: internal fault in {engine}: {fault}"));
+            if let Verdict::Unsafe(found) = &decision.report.verdict {
+                let is_first: bool = !self
+                    .results
+                    .decisions
+                    .iter()
+                    .any(|earlier| matches!(earlier.report.verdict, Verdict::Unsafe(_)));
+                match self.outputs.counterexample(&self.results.model, found, is_first) {
+                    Ok(path) => decision.witness = path,
+                    Err(failure) => self.failure = Some(failure),
+                }
+            }
+            if self.lists_each {
+                files::print(&render::lines(&self.results.system, &decision))
+            } else {
+                Ok(())
+            }
+        });
+        self.failure = self.failure.take().or(done.err());
+        self.results.decisions.push(decision);
+    }
+}
+
+pub fn run(arguments: &CheckArguments) -> Result<Exit, Failure> {
+    let mut options: Options = arguments.options()?;
+    let (outputs, progress): (Outputs, Progress) =
+        (Outputs::prepare(arguments)?, Progress::start(options.timeout));
+    let (input, selection, candidates) =
+        (arguments.input(), arguments.selection.clone(), arguments.candidates.clone());
+    let loaded = progress.during("reading", move |control| {
+        let mut model: Model = input.read(format::parse, control)?;
         if let Some(path) = candidates {
             parse_candidates(&files::read(&path)?, Arc::make_mut(&mut model.system))
                 .map_err(|error| format!("{}:{error}", path.display()))?;
         }
-        Ok(model)
+        selection.apply(&model, &input.name()).map(|(system, goals)| (model, system, goals))
+    })?;
+    let (model, system, goals): (Model, Arc<System>, Vec<Goal>) =
+        loaded.as_ref().map_or_else(|_| Default::default(), Clone::clone);
+    let is_program: bool = matches!(model.origin, Origin::C(_));
+    let mut reporter: Reporter = Reporter {
+        results: Results { model, system: system.clone(), decisions: Vec::new(), time: Duration::ZERO },
+        progress: &progress,
+        outputs: &outputs,
+        lists_each: goals.len() > 1 && !arguments.json && !is_program,
+        failure: None,
     };
-    std::thread::spawn(move || sender.send(read()).ok());
-    loop {
-        match receiver.recv_timeout(Duration::from_millis(20)) {
-            Ok(model) => return model.map(Ok),
-            Err(mpsc::RecvTimeoutError::Disconnected) => panic!("the reader failed"),
-            Err(_) if progress.is_interrupted() => return Ok(Err("interrupted".into())),
-            Err(_) if timeout.is_some_and(|timeout| started.elapsed() >= timeout) => {
-                return Ok(Err("time limit reached".into()));
-            }
-            Err(_) => progress.say(|| "reading".into()),
+    if let Err(reason) = loaded {
+        reporter.decided(&[], Report::unknown(reason));
+    } else {
+        outputs.check_fit(&reporter.results.model, &goals)?;
+        options.timeout = progress.time_left();
+        if is_program && options.proofs == Proofs::Checked {
+            options.proofs = Proofs::Claimed;
         }
+        polycube::check_each(&system, &goals, &options, arguments.stop_at_first || is_program, &mut reporter);
     }
-}
-
-fn select(system: &System, arguments: &CheckArguments) -> Result<Vec<usize>, Failure> {
-    let (file, all) = (files::describe(&arguments.model), 0..system.properties.len());
-    if all.is_empty() {
-        let liveness: &str =
-            if system.justice.is_empty() { "" } else { " (justice properties are not supported)" };
-        return Err(format!("{file}: the model has no bad-state property to check{liveness}").into());
-    }
-    let Some(wanted) = &arguments.property else { return Ok(all.collect()) };
-    let named: Vec<usize> =
-        all.clone().filter(|&index| system.properties[index].name.as_ref() == Some(wanted)).collect();
-    match all.clone().find(|index| format!("b{index}") == *wanted) {
-        Some(index) => Ok(vec![index]),
-        None if !named.is_empty() => Ok(named),
-        None => {
-            let shown: String = all.clone().take(8).map(|index| render::property(system, index)).join(", ");
-            Err(format!(
-                "{file} has no property `{wanted}`; it has {shown}{}",
-                if all.len() > 8 { ", …" } else { "" }
-            )
-            .into())
+    progress.clear();
+    let Reporter { mut results, failure, .. } = reporter;
+    results.time = progress.elapsed();
+    let complete: Result<bool, Failure> = outputs.finish(&results, &arguments.input.name());
+    files::print(&if arguments.json { json::results(&results) } else { render::results(&results) })?;
+    let report: &Report = &results.leading().report;
+    Ok(match (&report.verdict, failure.map_or(complete, Err)?) {
+        (Verdict::Unsafe(_), _) => Exit::Unsafe,
+        (Verdict::Safe(_), true) => Exit::Success,
+        (Verdict::Unknown(_), _)
+            if report.faults().next().is_some() && report.engines.iter().all(|engine| !engine.running) =>
+        {
+            Exit::Fault
         }
-    }
+        _ => Exit::Undecided,
+    })
 }

@@ -167,7 +167,7 @@ pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evid
         control.checkpoint()?;
         let left: usize = config.depth.map_or(usize::MAX, |depth| depth.saturating_add(1) - search.frames);
         if left == 0 {
-            return give_up(format!("no counterexample up to depth {}", search.frames - 1));
+            return give_up(super::bound_reached(search.frames - 1));
         }
         if let Some(evidence) = search.extend(config.stride.min(1 + search.frames / 2).min(left))? {
             return Ok(evidence);

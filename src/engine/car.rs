@@ -110,7 +110,7 @@ pub fn run(
             }
         }
     }
-    give_up(format!("no counterexample up to depth {}", control.counters().depth.get()))
+    give_up(super::bound_reached(control.counters().depth.get() as usize))
 }
 
 impl Car<'_> {

@@ -6,7 +6,13 @@ use crate::circuit::Lit;
 use crate::control::{Control, Outcome, give_up};
 use crate::evidence::Induction;
 
-pub fn run(bits: &BitProblem, deepest: Option<usize>, control: &Control) -> Outcome<Evidence> {
+/// Without `simple_paths` it is incomplete, but each of its proofs has a certificate.
+pub fn run(
+    bits: &BitProblem,
+    deepest: Option<usize>,
+    simple_paths: bool,
+    control: &Control,
+) -> Outcome<Evidence> {
     let (mut base, mut step): (Search, Paths) =
         (Search::new(bits, control), Paths::new(bits, false, control));
     let mut lemmas: Vec<Vec<Lit>> = Vec::new();
@@ -20,7 +26,7 @@ pub fn run(bits: &BitProblem, deepest: Option<usize>, control: &Control) -> Outc
         step.constrain(depth);
         // Skipping values of k lost: overshooting makes the base case harder than the saved steps were.
         let bad: Lit = step.unroller.at(bits.netlist.bad, depth);
-        if step.loop_free(depth, &[bad], None)? == Some(false) {
+        if step.loop_free(if simple_paths { depth } else { 0 }, &[bad], None)? == Some(false) {
             let (induction, shown) =
                 (Induction { depth, distinct: step.distinct, exhaustive: false }, bits.show(&lemmas));
             return Ok(bits.proof((*bits.netlist).clone(), lemmas, induction, shown));
@@ -30,5 +36,5 @@ pub fn run(bits: &BitProblem, deepest: Option<usize>, control: &Control) -> Outc
             return Ok(evidence);
         }
     }
-    give_up(format!("no counterexample up to depth {deepest}"))
+    give_up(super::bound_reached(deepest))
 }

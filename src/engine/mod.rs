@@ -20,3 +20,8 @@ pub enum Evidence {
     Unsafe(Trace),
     Safe(Proof),
 }
+
+/// The reason that an engine gives once it has ruled out every counterexample up to `depth`.
+pub fn bound_reached(depth: usize) -> String {
+    format!("no counterexample up to depth {depth}")
+}

@@ -1,9 +1,11 @@
 //! Proofs about a netlist, re-proved by CaDiCaL.
 
 use super::Invariant;
-use crate::circuit::{Lit, Netlist, Unroller};
+use crate::circuit::{Gate, Lit, Netlist, Unroller};
 use crate::control::{Control, Outcome, Stop};
 use crate::solver::Cadical;
+use crate::system::{Claim, Problem};
+use crate::term::{Op, Term, Terms};
 
 /// Whether an initial state exists is only worth a remark, so the question gets little effort.
 const VACUITY_CONFLICTS: i32 = 10_000;
@@ -99,6 +101,53 @@ impl BitProof {
             step.prove(&safe, *depth, "the induction does not exclude the bad states")?;
         }
         Ok(Invariant { vacuous, induction_depth: (*depth > 0).then_some(*depth), ..self.shown.clone() })
+    }
+
+    /// The lemmas and the merges of latches, as a condition on the problem's registers.
+    pub(super) fn claim(&self, problem: &Problem) -> Claim {
+        let (mut terms, circuit): (Terms, _) = (problem.terms.clone(), &self.netlist.circuit);
+        let mut images: Vec<Option<Term>> = vec![None; circuit.size()];
+        images[0] = Some(Term::FALSE);
+        self.netlist
+            .latches
+            .iter()
+            .for_each(|latch| images[latch.lit.var()] = Some(terms.bit(latch.origin.0, latch.origin.1)));
+        let image = |terms: &mut Terms, images: &[Option<Term>], lit: Lit| {
+            terms.literal(images[lit.var()].expect("operands come first"), !lit.is_negated())
+        };
+        let mut parts: Vec<Term> = Vec::new();
+        for lemma in &self.lemmas {
+            for &lit in lemma {
+                circuit.complete(
+                    lit,
+                    &mut images,
+                    |images, var| images[var].is_some(),
+                    |images, var| {
+                        let gate: Gate = circuit.gates()[var];
+                        let operands: Vec<Term> = gate
+                            .operands()
+                            .iter()
+                            .map(|&operand| image(&mut terms, images, operand))
+                            .collect();
+                        images[var] = Some(match gate {
+                            Gate::Ite(_) => terms.ite(operands[0], operands[1], operands[2]),
+                            Gate::Xor(_) => terms.binary(Op::Xor, operands[0], operands[1]),
+                            _ => terms.and(operands[0], operands[1]),
+                        });
+                    },
+                );
+            }
+            let literals: Vec<Term> = lemma.iter().map(|&lit| image(&mut terms, &images, lit)).collect();
+            parts.push(terms.any(literals));
+        }
+        for merge in &self.netlist.merged {
+            let leader: Term = merge.leader.map_or(Term::FALSE, |(var, bit)| terms.bit(var, bit));
+            let (own, value): (Term, Term) =
+                (terms.bit(merge.bit.0, merge.bit.1), terms.literal(leader, !merge.negated));
+            parts.push(terms.eq(own, value));
+        }
+        let holds: Term = terms.all(parts);
+        problem.claim(terms, holds)
     }
 
     fn check_form(&self) -> Outcome<()> {

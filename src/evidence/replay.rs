@@ -1,13 +1,22 @@
 //! Replays a trace on the model as the user wrote it.
 
 use crate::control::{Control, Outcome, Stop};
-use crate::system::{Simulator, System, Trace};
+use crate::system::{Goal, Simulator, System, Trace};
 
-/// A trace that has been replayed, and ends in the first frame in which a property fails.
+#[derive(Clone, Copy, Debug)]
+pub struct Lasso {
+    /// The frame that follows the last one.
+    pub start: u64,
+    /// If not, some state that cannot affect the property has not repeated yet, so there is no standard witness.
+    pub repeats_all: bool,
+}
+
+/// A trace that has been replayed. It ends in the first frame in which a bad state holds, or closes a loop.
 #[derive(Clone)]
 pub struct Counterexample {
-    pub property: usize,
+    pub property: Goal,
     pub trace: Trace,
+    pub lasso: Option<Lasso>,
 }
 
 impl Counterexample {
@@ -43,5 +52,5 @@ pub fn replay(
         outcome.unwrap_or_else(|| Err(Stop::Fault("the trace reaches no bad state".into())))?;
     let mut trace: Trace = trace.clone();
     trace.frames = frame + 1;
-    Ok(Counterexample { property, trace })
+    Ok(Counterexample { property: Goal::Bad(property), trace, lasso: None })
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::circuit::Netlist;
 use crate::control::Stop;
 use crate::solver::Encoding;
-use crate::system::{Automaton, Problem, System, Trace, Usage};
+use crate::system::{Automaton, Problem, Simplification, System, Trace, Usage};
 use crate::term::{Bv, Term, TermMap};
 
 /// `x` starts at 0 and adds 2 when `go` is set, which a constraint forbids at 6. Bad: `x == target`.
@@ -18,7 +18,7 @@ fn counter(target: u64) -> Arc<System> {
 
 fn problem(target: u64) -> Problem {
     let system = counter(target);
-    Problem::new(&system, &[system.properties[0].bad]).prepare(false)
+    Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::None)
 }
 
 fn fault<T>(outcome: Outcome<T>) -> String {

@@ -6,7 +6,7 @@ use super::Invariant;
 use crate::circuit::{Blaster, Circuit, Lit};
 use crate::control::{Control, Outcome, Stop};
 use crate::solver::{Answer, Cadical, Encoding, Smt};
-use crate::system::{Automaton, Usage};
+use crate::system::{Automaton, Claim, Problem, Usage};
 use crate::term::{Term, TermMap, TermSet, Terms};
 
 pub struct WordProof {
@@ -50,6 +50,11 @@ impl WordProof {
         let mut smt: Smt = Smt::new(self.encodings, &self.usage, control);
         smt.retries = 3;
         Judge { smt, control }
+    }
+
+    pub(super) fn claim(mut self, problem: &Problem) -> Claim {
+        let holds: Term = self.automaton.invariant(&mut self.terms, &self.lemmas);
+        problem.claim(self.terms, holds)
     }
 
     fn start(&mut self) -> [Term; 2] {

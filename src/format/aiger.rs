@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::latch_words::{BitRef, group};
 use super::{Model, Origin, ParseError, quote};
 use crate::system::{Justice, Property, State, System, init_order};
-use crate::term::{Sort, Term, Terms};
+use crate::term::{Sort, Term, TermMap, Terms};
 
 /// A binary file declares inputs without spending a byte on them, so their number needs a limit.
 const MOST_INPUTS: u32 = 1 << 24;
@@ -38,6 +38,7 @@ struct File {
     fairness: Vec<Use>,
     gates: Vec<[Use; 3]>,
     symbols: FxHashMap<(char, usize), String>,
+    mapping: Option<Vec<(u64, u64)>>,
 }
 
 struct Cursor<'a> {
@@ -51,8 +52,8 @@ fn error<T>(line: usize, message: impl Into<String>) -> Parsed<T> {
     Err(ParseError { line, message: message.into() })
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Parsed<Model> {
-    build(&Cursor { rest: bytes, line: 0, binary: false, largest: 0 }.file()?)
+pub(super) fn parse(bytes: &[u8], words: bool) -> Parsed<Model> {
+    build(&Cursor { rest: bytes, line: 0, binary: false, largest: 0 }.file()?, words)
 }
 
 impl<'a> Cursor<'a> {
@@ -137,6 +138,7 @@ impl<'a> Cursor<'a> {
         file.fairness = self.literals(fairness, "a fairness literal")?;
         file.gates = (1..=gates).map(|i| self.gate(2 * (inputs + latches + i))).collect::<Parsed<_>>()?;
         file.symbols = self.symbols()?;
+        file.mapping = self.mapping();
         Ok(file)
     }
 
@@ -171,6 +173,13 @@ impl<'a> Cursor<'a> {
             Some(literal) => Ok(literal as u32),
             None => error(self.line + 1, "the binary gate section is damaged: an operand is out of range"),
         }
+    }
+
+    /// Looks through the comments. A damaged mapping is none, as for Certifaiger.
+    fn mapping(&mut self) -> Option<Vec<(u64, u64)>> {
+        let count: usize = std::iter::from_fn(|| self.text())
+            .find_map(|line| line.strip_prefix("MAPPING ")?.trim().parse().ok())?;
+        (0..count).map(|_| self.row(2..=2, "").ok().map(|row| (row[0].into(), row[1].into()))).collect()
     }
 
     fn symbols(&mut self) -> Parsed<FxHashMap<(char, usize), String>> {
@@ -257,7 +266,7 @@ impl Builder<'_> {
     }
 }
 
-fn build(file: &File) -> Parsed<Model> {
+fn build(file: &File, join_words: bool) -> Parsed<Model> {
     let name =
         |kind: char, position: usize| -> Option<String> { file.symbols.get(&(kind, position)).cloned() };
     let label =
@@ -270,7 +279,9 @@ fn build(file: &File) -> Parsed<Model> {
     }
     // A word has one init, so only latches that all have a constant reset, or all none, can form one.
     let has_reset = |latch: &Latch| latch.reset.literal != latch.own.literal;
-    let kind = |latch: &Latch| (latch.reset.literal < 2 || !has_reset(latch)).then_some(has_reset(latch));
+    let kind = |latch: &Latch| {
+        (join_words && (latch.reset.literal < 2 || !has_reset(latch))).then_some(has_reset(latch))
+    };
     let words: Vec<(String, Vec<usize>)> =
         group(file.latches.iter().enumerate().map(|(i, l)| (label('l', i), kind(l))).collect());
     let mut latches: Vec<BitRef> = vec![BitRef { var: Term::FALSE, bit: 0 }; file.latches.len()];
@@ -308,13 +319,27 @@ fn build(file: &File) -> Parsed<Model> {
     };
     builder.system.wires =
         outputs.into_iter().enumerate().filter_map(|(i, output)| Some((name('o', i)?, output))).collect();
-    builder.system.properties =
-        bads.into_iter().enumerate().map(|(i, bad)| Property { name: name(kind, i), bad }).collect();
+    builder.system.properties = bads
+        .into_iter()
+        .enumerate()
+        .map(|(i, bad)| Property { name: name(kind, i), ..Property::new(bad) })
+        .collect();
     builder.system.constraints = builder.terms(file.constraints.iter().copied())?;
     builder.system.fairness = builder.terms(file.fairness.iter().copied())?;
     for (position, literals) in file.justice.iter().enumerate() {
         let conditions: Vec<Term> = builder.terms(literals.iter().copied())?;
         builder.system.justice.push(Justice { name: name('j', position), conditions });
     }
-    Ok(Model { system: builder.system.into(), origin: Origin::Aiger { latches } })
+    let vars = builder.system.inputs.iter().copied().chain(latches.iter().map(|latch| latch.var));
+    let literals = file
+        .inputs
+        .iter()
+        .chain(file.latches.iter().map(|latch| &latch.own))
+        .map(|own| u64::from(own.literal));
+    let numbers: TermMap<u64> = vars.zip(literals).filter(|_| !join_words).collect();
+    Ok(Model {
+        system: builder.system.into(),
+        origin: Origin::Aiger { latches, mapping: file.mapping.clone() },
+        numbers,
+    })
 }

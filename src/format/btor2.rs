@@ -6,7 +6,7 @@ use std::str::SplitWhitespace;
 use num_bigint::{BigInt, BigUint};
 use rustc_hash::FxHashMap;
 
-use super::{ParseError, WIDEST, btor2_operators, lines, quote};
+use super::{Model, Origin, ParseError, WIDEST, btor2_operators, lines, quote};
 use crate::system::{Justice, Property, State, System, init_order};
 use crate::term::{Bv, Sort, Term, TermMap};
 
@@ -25,14 +25,16 @@ pub(super) struct Reader<'a> {
     entries: FxHashMap<u64, Entry>,
     /// Each state's position, and the line of its init.
     states: TermMap<(usize, usize)>,
+    numbers: TermMap<u64>,
     words: SplitWhitespace<'a>,
 }
 
-pub(super) fn parse(text: &str) -> Result<System, ParseError> {
+pub(super) fn parse(text: &str) -> Result<Model, ParseError> {
     let mut reader: Reader = Reader {
         system: System::default(),
         entries: FxHashMap::default(),
         states: TermMap::default(),
+        numbers: TermMap::default(),
         words: "".split_whitespace(),
     };
     for (line, content) in (1..).zip(lines(text)) {
@@ -45,7 +47,7 @@ pub(super) fn parse(text: &str) -> Result<System, ParseError> {
             message: "this init depends on itself".into(),
         });
     }
-    Ok(reader.system)
+    Ok(Model { system: reader.system.into(), origin: Origin::Btor2, numbers: reader.numbers })
 }
 
 pub(super) fn describe(sort: Sort) -> String {
@@ -69,7 +71,11 @@ impl<'a> Reader<'a> {
         let keyword: Cow<str> = self.keyword("an operator")?;
         let entry: Entry = match &*keyword {
             "sort" => Entry::Sort(self.declare_sort()?),
-            "input" | "state" => Entry::Term(self.declare_variable(keyword == "state")?),
+            "input" | "state" => {
+                let var: Term = self.declare_variable(keyword == "state")?;
+                self.numbers.insert(var, id);
+                Entry::Term(var)
+            }
             "const" | "constd" | "consth" | "zero" | "one" | "ones" => Entry::Term(self.constant(&keyword)?),
             "init" | "next" => self.bind(&keyword, line).map(|()| Entry::Statement)?,
             "bad" | "constraint" | "fair" | "justice" | "output" => {
@@ -249,6 +255,19 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The place that Yosys gives in the line's comment, such as `fifo.sv:12.3-12.30`.
+    fn location(&self) -> Option<String> {
+        let mut comment = self
+            .words
+            .clone()
+            .skip_while(|word| !word.starts_with(';'))
+            .map(|word| word.trim_start_matches(';'));
+        let is_place = |word: &&str| {
+            word.rsplit_once(':').is_some_and(|(_, line)| line.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        comment.find(|word| !word.is_empty()).filter(is_place).map(str::to_owned)
+    }
+
     fn statement(&mut self, keyword: &str) -> Parsed<()> {
         let count: u64 = if keyword == "justice" { self.number("the number of conditions")? } else { 1 };
         let operand = |_| if keyword == "output" { self.operand() } else { self.operand_of(Sort::bits(1)) };
@@ -256,7 +275,9 @@ impl<'a> Reader<'a> {
         let name: Option<String> =
             self.words.clone().next().filter(|word| !word.starts_with(';')).map(str::to_owned);
         match keyword {
-            "bad" => self.system.properties.push(Property { name, bad: conditions[0] }),
+            "bad" => {
+                self.system.properties.push(Property { name, location: self.location(), bad: conditions[0] })
+            }
             "constraint" => self.system.constraints.extend(conditions),
             "fair" => self.system.fairness.extend(conditions),
             "justice" => self.system.justice.push(Justice { name, conditions }),

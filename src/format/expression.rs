@@ -6,25 +6,30 @@
 use num_bigint::BigInt;
 
 use super::{ParseError, WIDEST, lines, quote};
-use crate::system::System;
+use crate::system::{Goal, System};
 use crate::term::{Op, Reading, Term, Terms, deeper};
 
-/// Binary operators, the loosest first. Those of the first level group to the right.
-const LEVELS: [&[&str]; 6] = [
+/// Binary operators, the loosest first. Implications and temporal operators group to the right.
+const LEVELS: [&[&str]; 7] = [
     &["->", "<->"],
     &["||"],
     &["&&"],
+    &["U", "R", "W"],
     &["==", "!=", "<=", ">=", "<", ">"],
     &["+", "-"],
     &["*", "/", "%", "mod"],
 ];
 
+const TEMPORAL: usize = 3;
+const ARITHMETIC: usize = 5;
+const LONGEST: usize = 100_000;
+
 type Parsed<T> = Result<T, String>;
 
 struct Parser<'a> {
     system: &'a mut System,
-    line: &'a str,
     rest: &'a str,
+    is_temporal: bool,
 }
 
 /// Adds one candidate invariant per line to `system`. A `#` starts a comment line.
@@ -34,15 +39,28 @@ pub fn parse_candidates(bytes: &[u8], system: &mut System) -> Result<(), ParseEr
         .zip(lines(text.trim_start_matches('\u{feff}')))
         .filter(|(_, line)| !matches!(line.trim().chars().next(), None | Some('#')))
     {
-        let mut parser: Parser = Parser { system, line, rest: line };
-        let parsed: Parsed<Term> = parser.whole();
-        let column: usize = parser.line[..parser.line.len() - parser.rest.len()].chars().count() + 1;
-        system.hints.push(parsed.map_err(|message| ParseError {
-            line: number,
-            message: format!("column {column}: {message}"),
-        })?);
+        let hint: Term =
+            parse(system, line, false).map_err(|message| ParseError { line: number, message })?;
+        system.hints.push(hint);
     }
     Ok(())
+}
+
+/// Adds `formula` to `system` as by [`System::require_ltl`]. The error starts with the column.
+pub fn parse_ltl(formula: &str, system: &mut System) -> Result<Goal, String> {
+    let holds: Term = parse(system, formula, true)?;
+    Ok(Goal::Justice(system.require_ltl(formula, holds)))
+}
+
+fn parse(system: &mut System, line: &str, is_temporal: bool) -> Parsed<Term> {
+    if line.len() > LONGEST {
+        return Err(format!("column 1: a formula may have {LONGEST} characters"));
+    }
+    let mut parser: Parser = Parser { system, rest: line, is_temporal };
+    let parsed: Parsed<Term> = parser.whole();
+    parsed.map_err(|message| {
+        format!("column {}: {message}", line[..line.len() - parser.rest.len()].chars().count() + 1)
+    })
 }
 
 fn is_name_part(character: char) -> bool {
@@ -91,9 +109,14 @@ impl<'a> Parser<'a> {
     fn level(&mut self, level: usize) -> Parsed<Reading> {
         let Some(operators) = LEVELS.get(level) else { return deeper(|| self.operand()) };
         let mut left: Reading = self.level(level + 1)?;
-        while let Some(operator) = operators.iter().find(|operator| self.take(operator)) {
-            let right: Reading = deeper(|| self.level(level + usize::from(level > 0)))?;
-            left = self.apply(operator, left, right)?;
+        let is_allowed: bool = level != TEMPORAL || self.is_temporal;
+        while let Some(operator) = operators.iter().find(|operator| is_allowed && self.take(operator)) {
+            let right: Reading = deeper(|| self.level(level + usize::from(level != 0 && level != TEMPORAL)))?;
+            left = if level == TEMPORAL {
+                self.temporal(operator, left, right)
+            } else {
+                self.apply(operator, left, right)?
+            };
         }
         Ok(left)
     }
@@ -131,10 +154,36 @@ impl<'a> Parser<'a> {
             "mod" if signed => terms.modulo(a, b),
             _ => terms.binary(if signed { Op::Srem } else { Op::Urem }, a, b),
         };
-        Ok(Reading { term, signed: signed && LEVELS[4..].iter().any(|level| level.contains(&operator)) })
+        Ok(Reading {
+            term,
+            signed: signed && LEVELS[ARITHMETIC..].iter().any(|level| level.contains(&operator)),
+        })
+    }
+
+    /// Every temporal operator but `X` is an until, or the negation of one.
+    fn temporal(&mut self, operator: &str, left: Reading, right: Reading) -> Reading {
+        let terms: &mut Terms = &mut self.system.terms;
+        let [a, b]: [Term; 2] = [left, right].map(|side| truth(terms, side));
+        let [not_a, not_b]: [Term; 2] = [a, b].map(|side| terms.not(side));
+        let (hold, goal, positive): (Term, Term, bool) = match operator {
+            "X" => return unsigned(self.system.next(b)),
+            "F" => (Term::TRUE, b, true),
+            "G" => (Term::TRUE, not_b, false),
+            "U" => (a, b, true),
+            "R" => (not_a, not_b, false),
+            _ => (not_b, terms.and(not_a, not_b), false),
+        };
+        let until: Term = self.system.until(hold, goal);
+        unsigned(self.system.terms.literal(until, positive))
     }
 
     fn operand(&mut self) -> Parsed<Reading> {
+        if let Some(operator) =
+            ["G", "F", "X"].into_iter().find(|operator| self.is_temporal && self.take(operator))
+        {
+            let value: Reading = deeper(|| self.level(TEMPORAL + 1))?;
+            return Ok(self.temporal(operator, value, value));
+        }
         if self.take("!") {
             let value: Reading = deeper(|| self.operand())?;
             return Ok(unsigned(self.system.terms.is_zero(value.term)));

@@ -3,19 +3,19 @@
 use std::io::{Result, Write};
 
 use super::{BitRef, Model, Origin};
-use crate::system::{Simulator, System, Trace};
+use crate::system::{Goal, Simulator, System, Trace};
 use crate::term::{Bv, Tape, Term, Terms, Value};
 
-/// Writes `trace` as a witness for `property`, such as `b0`, in the model's own format.
-pub fn write_witness(out: &mut dyn Write, model: &Model, property: &str, trace: &Trace) -> Result<()> {
+/// Writes `trace` as a witness for `property`: in AIGER's format if the model has that, else in BTOR2's.
+pub fn write_witness(out: &mut dyn Write, model: &Model, property: Goal, trace: &Trace) -> Result<()> {
     let System { terms, states, inputs, .. } = &*model.system;
     let simulator: Simulator =
         Simulator::new(terms, &[], inputs.iter().copied().chain(states.iter().map(|state| state.var)));
-    writeln!(out, "{}\n{property}", if matches!(model.origin, Origin::Btor2) { "sat" } else { "1" })?;
+    writeln!(out, "{}\n{property}", if matches!(model.origin, Origin::Aiger { .. }) { "1" } else { "sat" })?;
     let failure = simulator.play(terms, states, trace, |frame, tape| {
         let written: Result<()> = match &model.origin {
-            Origin::Btor2 => btor2_frame(out, &model.system, frame, tape),
-            Origin::Aiger { latches } => aiger_frame(out, &model.system, latches, frame, tape),
+            Origin::Aiger { latches, .. } => aiger_frame(out, &model.system, latches, frame, tape),
+            _ => btor2_frame(out, &model.system, frame, tape),
         };
         written.err()
     });

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::subject::Subject;
-use super::{Engine, Options, Solver};
+use super::{Engine, Options, Proofs, Solver};
 use crate::control::{Control, Outcome, Stop};
 use crate::engine::car::Direction;
 use crate::engine::invariants::WordProblem;
@@ -132,7 +132,11 @@ impl Member {
             .run(),
             Member::Bmc { stride, prove } => bmc::run(bits, bmc::Config { depth, stride, prove }, control),
             Member::Swarm => swarm::run(bits, seed, depth, control),
-            Member::Kind => kind::run(bits, depth, control),
+            Member::Kind => {
+                let simple_paths: bool =
+                    options.proofs != Proofs::Certified || options.engine != Engine::Auto;
+                kind::run(bits, depth, simple_paths, control)
+            }
             Member::Car(direction) => {
                 car::run(&encoding(Clauses::Simplified)?, direction, depth, seed, control)
             }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::engine::car::Direction;
 use crate::engine::pdr::{Mode, Simulation};
 use crate::solver::Encoding;
+use crate::system::Simplification;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -26,6 +27,18 @@ pub enum Solver {
     Sat,
 }
 
+/// How much of a proof the caller wants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Proofs {
+    /// Its lemmas as text.
+    #[default]
+    Checked,
+    /// Also its invariant as a term of the original system, as far as that exists.
+    Claimed,
+    /// An inductive claim. Proofs that give none are avoided, and another is looked for if one comes first.
+    Certified,
+}
+
 /// An option that is none adapts to the model.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -37,6 +50,7 @@ pub struct Options {
     pub encoding: Option<Encoding>,
     pub direction: Direction,
     pub preprocess: bool,
+    pub proofs: Proofs,
     pub depth: Option<usize>,
     pub timeout: Option<Duration>,
     /// In bytes; by default, most of what the machine or container has.
@@ -45,6 +59,16 @@ pub struct Options {
     pub seed: u64,
     /// Return without waiting for the other engines to wind down; for a caller that is about to exit.
     pub detach: bool,
+}
+
+impl Options {
+    pub(super) fn simplification(&self) -> Simplification {
+        match (self.preprocess, self.proofs) {
+            (false, _) => Simplification::None,
+            (true, Proofs::Certified) => Simplification::Certifiable,
+            (true, _) => Simplification::Full,
+        }
+    }
 }
 
 impl Default for Options {
@@ -58,6 +82,7 @@ impl Default for Options {
             encoding: None,
             direction: Direction::default(),
             preprocess: true,
+            proofs: Proofs::default(),
             depth: None,
             timeout: None,
             memory: None,

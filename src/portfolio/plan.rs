@@ -11,14 +11,13 @@ use crate::engine::invariants::{Search, WordProblem};
 use crate::engine::pdr::{Clauses, Ctg, Mode, SatEncoding};
 use crate::engine::{BitProblem, sim};
 use crate::system::{Abstraction, Problem};
-use crate::term::Term;
 
 /// Arrays with an index up to the first width are always expanded, and beyond the second never. In
 /// between, the default portfolio tries both.
 const ALWAYS_EXPANDED: u32 = 5;
-const WIDEST_EXPANDED: u32 = 12;
+pub(super) const WIDEST_EXPANDED: u32 = 12;
 /// Narrower multipliers and dividers are cheap enough as gates.
-const NARROWEST_ABSTRACTED: u32 = 12;
+pub(super) const NARROWEST_ABSTRACTED: u32 = 12;
 
 const BMC: Member = Member::Bmc { stride: 1, prove: false };
 
@@ -53,9 +52,8 @@ fn name_of(options: &Options) -> &'static str {
 
 pub(super) fn start(run: &Run) {
     run.spawn("prepare", 10.0, |run, _| {
-        let bads: Vec<Term> =
-            run.properties.iter().map(|&property| run.system.properties[property].bad).collect();
-        let (mut problem, options): (Problem, &Options) = (Problem::new(&run.system, &bads), &run.options);
+        let (mut problem, options): (Problem, &Options) =
+            (Problem::new(&run.system, &run.bads()), &run.options);
         let (widest, is_auto): (u32, bool) = (problem.widest_index(), options.engine == Engine::Auto);
         if widest > WIDEST_EXPANDED || is_auto && widest > ALWAYS_EXPANDED {
             let mut memories: Problem = problem.clone();
@@ -66,7 +64,7 @@ pub(super) fn start(run: &Run) {
             }
         }
         problem.expand_arrays(WIDEST_EXPANDED);
-        let subject: Subject = Subject::new(problem.prepare(options.preprocess));
+        let subject: Subject = Subject::new(problem.prepare(options.simplification()));
         let on_words: bool = subject.is_arithmetic() || !subject.problem.hints.is_empty();
         match options.engine {
             Engine::Auto => default_portfolio(run, &subject, on_words),
@@ -119,7 +117,7 @@ fn on_abstraction(run: &Run, problem: Problem, suffix: &str, share: f64) {
             Options { engine, ..(*run.options).clone() },
         );
         run.spawn(&format!("{}-{suffix}", name_of(&options)), share, move |_, control| {
-            refine(abstraction, options.preprocess, control, |subject| {
+            refine(abstraction, options.simplification(), control, |subject| {
                 member::chosen_engine(subject, &options, control)
             })
         });

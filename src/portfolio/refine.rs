@@ -6,13 +6,13 @@ use super::Finding;
 use super::subject::Subject;
 use crate::control::{Control, Outcome, Stop, give_up};
 use crate::engine::Evidence;
-use crate::system::{Abstraction, Approximation, Problem, Trace};
+use crate::system::{Abstraction, Approximation, Problem, Simplification, Trace};
 
 /// Solves ever finer approximations until one is safe or has a real counterexample. Once all
 /// operators are restored, the problem is left to the engines that are already working on it.
 pub(super) fn refine(
     mut abstraction: Abstraction,
-    simplify: bool,
+    simplification: Simplification,
     control: &Control,
     solve: impl Fn(&Subject) -> Outcome<Evidence>,
 ) -> Outcome<Finding> {
@@ -22,7 +22,7 @@ pub(super) fn refine(
         if approximation.is_exact() && abstraction.concrete().widest_index() == 0 {
             return Err(Stop::Cancelled);
         }
-        let subject: Subject = Subject::new(approximation.problem.clone().prepare(simplify));
+        let subject: Subject = Subject::new(approximation.problem.clone().prepare(simplification));
         let trace: Trace = match solve(&subject)? {
             Evidence::Unsafe(trace) => trace,
             proof => return subject.found(proof),

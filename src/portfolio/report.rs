@@ -14,6 +14,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub fn lacks_certificate(&self) -> bool {
+        matches!(self, Verdict::Safe(invariant) if invariant.claim.as_ref().is_none_or(|claim| !claim.is_inductive))
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Verdict::Safe(_) => "safe",
@@ -45,6 +49,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// The report of a run that did not start.
+    pub fn unknown(reason: String) -> Report {
+        Report { verdict: Verdict::Unknown(reason), engine: None, time: Duration::ZERO, engines: Vec::new() }
+    }
+
     /// The engines that failed through a fault in Polycube, with the fault.
     pub fn faults(&self) -> impl Iterator<Item = (&str, &str)> {
         self.engines.iter().filter_map(|engine| match &engine.stop {

@@ -196,13 +196,12 @@ impl Scheduler {
         }
     }
 
-    /// Lets a task finish quickly, and returns its name.
-    pub fn favour(&self, control: &Control) -> String {
+    /// Lets a task finish quickly.
+    pub fn favour(&self, control: &Control) {
         let mut board: MutexGuard<Board> = self.board();
         let task: &mut Task =
             board.tasks.iter_mut().find(|task| task.control.is(control)).expect("it is running");
         task.share = FAVOURED_SHARE;
-        task.name.clone()
     }
 
     /// Cancels the tasks with this name, unless they already have an answer to check.

@@ -4,7 +4,7 @@ use super::*;
 use crate::engine::car::Direction;
 use crate::engine::pdr::{Mode, Simulation};
 use crate::solver::Encoding;
-use crate::system::{Abstraction, random};
+use crate::system::{Abstraction, Simplification, random};
 
 /// `POLYCUBE_TEST_SCALE` multiplies the number of systems, for longer runs.
 fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
@@ -155,13 +155,18 @@ fn abstracted_operators_and_memories() {
             std::cell::Cell::new(0),
         );
         // Tracking more addresses need not end, so the loop is cut short.
-        let outcome = refine::refine(abstraction, seed % 3 > 0, &control, |subject| {
-            if rounds.replace(rounds.get() + 1) > 6 {
-                Err(Stop::Cancelled)
-            } else {
-                member::chosen_engine(subject, &options, &control)
-            }
-        });
+        let outcome = refine::refine(
+            abstraction,
+            if seed % 3 > 0 { Simplification::Full } else { Simplification::None },
+            &control,
+            |subject| {
+                if rounds.replace(rounds.get() + 1) > 6 {
+                    Err(Stop::Cancelled)
+                } else {
+                    member::chosen_engine(subject, &options, &control)
+                }
+            },
+        );
         cut_short += usize::from(rounds.get() > 7);
         if let Ok(finding) = outcome {
             verdicts.push((is_unsafe(&system, finding), rounds.get() > 1));
@@ -182,7 +187,8 @@ fn narrowed_data() {
     for seed in 0..200 {
         let system = random::data_mover(seed);
         let expected = random::shortest_counterexample(&system).is_some();
-        let exact = Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(true));
+        let exact =
+            Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::Full));
         narrowed += exact
             .problem
             .registers
@@ -197,9 +203,9 @@ fn narrowed_data() {
             expected,
             "seed {seed}"
         );
-        if let Some(least) =
-            refine::with_least_data(&Problem::new(&system, &[system.properties[0].bad]).prepare(false))
-        {
+        if let Some(least) = refine::with_least_data(
+            &Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::None),
+        ) {
             let evidence =
                 member::Member::Swarm.solve(&least, &Options { depth: Some(5), ..options.clone() }, &control);
             assert!(
@@ -217,7 +223,8 @@ fn retimed_registers() {
     let (control, mut merged) = (Control::default(), 0);
     for seed in 0..400 {
         let system = random::retimed(seed);
-        let subject = Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(true));
+        let subject =
+            Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::Full));
         merged += usize::from(
             subject.problem.facts.iter().any(|&fact| subject.problem.terms.cone([fact]).len() > 4),
         );

@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 
 use super::*;
 use crate::circuit::Lit;
-use crate::system::{Problem, random};
+use crate::system::{Problem, Simplification, random};
 
 /// Walks the reachable states of the source, and compares the reduced netlist with it in each.
 #[test]
@@ -12,7 +12,7 @@ fn a_reduced_netlist_behaves_as_its_source_on_every_reachable_state() {
         let system = random::system(seed);
         let mut problem = Problem::new(&system, &[system.properties[0].bad]);
         problem.expand_arrays(1);
-        let problem = problem.prepare(false);
+        let problem = problem.prepare(Simplification::None);
         let source = Netlist::new(&problem, true, &control).unwrap();
         let reduced = reduce(&source, &control).unwrap();
         latches_merged += reduced.merged.len();

@@ -9,7 +9,8 @@
 use itertools::Itertools;
 
 use super::arrays::{Cells, cells_at, same_cells};
-use super::{Problem, Register};
+use super::claim::Lift;
+use super::{Problem, Register, State};
 use crate::term::{Node, Op, Sort, Term, TermMap, TermSet, Terms};
 
 /// An adder has to be this many times as wide as a multiplier to count as costly.
@@ -101,6 +102,7 @@ impl Abstraction {
             guesses.iter().copied().filter(|&guess| terms.width(guess) == terms[array].sort.index).collect()
         };
         let (mut images, mut holes): (TermMap<Cells>, Vec<(Term, Term)>) = Default::default();
+        let mut meanings: Vec<(Term, Term)> = Vec::new();
         for term in cone {
             let node @ Node { op, sort, args: [a, b, _] } = terms[term];
             let is_operator: bool = is_costly(terms, term, self.narrowest) && !self.restored.contains(&term);
@@ -124,6 +126,15 @@ impl Abstraction {
                     .into()
                 }
             };
+            if op == Op::Var && sort.is_array() {
+                meanings.extend(
+                    addresses(terms, term)
+                        .into_iter()
+                        .zip(cells.iter())
+                        .map(|(address, &cell)| (cell, terms.read(term, address))),
+                );
+            }
+            meanings.extend(hole.map(|hole| (hole, term)));
             images.insert(term, cells);
             holes.extend(hole.map(|hole| (term, hole)));
         }
@@ -144,8 +155,15 @@ impl Abstraction {
         for (&(read, delay), guess) in self.prophecies.iter().zip(guesses) {
             let (mut earlier, sort): (Term, Sort) =
                 (images[&index_of(&problem.terms, read)][0], problem.terms[guess].sort);
+            let mut concrete: Term = index_of(&problem.terms, read);
+            problem.lift(Lift::ForAll(guess));
             for _ in 0..delay {
                 let var: Term = problem.terms.var(sort, "");
+                problem.lift(Lift::Remember(State {
+                    var,
+                    init: None,
+                    next: Some(std::mem::replace(&mut concrete, var)),
+                }));
                 problem.registers.push(Register {
                     var,
                     init: None,
@@ -156,6 +174,7 @@ impl Abstraction {
             let foreseen: Term = problem.terms.eq(guess, earlier);
             problem.bad = problem.terms.and(problem.bad, foreseen);
         }
+        problem.lift(Lift::Replace(meanings));
         Approximation { problem, images, holes }
     }
 }

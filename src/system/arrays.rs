@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{Problem, Register};
+use super::claim::Lift;
+use super::{Problem, Register, State, System};
 use crate::term::{Node, Op, Sort, Term, TermMap, Terms};
 
 /// The cells of an expanded array term, or else the one term that replaces it.
@@ -24,28 +25,19 @@ impl Problem {
         if self.widest_index() == 0 {
             return;
         }
-        let mut images: TermMap<Cells> = TermMap::default();
         let is_small = |sort: Sort| (1..=widest).contains(&sort.index);
-        for term in self.whole_cone() {
-            let (node @ Node { op, sort, args: [a, b, _] }, terms) = (self.terms[term], &mut self.terms);
-            let cells: Cells = match op {
-                _ if is_small(sort) => {
-                    let addresses: Vec<Term> =
-                        (0..1 << sort.index).map(|address| terms.number(sort.index, address)).collect();
-                    cells_at(terms, term, &addresses, &images)
+        let cone: Vec<Term> = self.whole_cone();
+        let images: TermMap<Cells> = expand(&mut self.terms, &cone, widest);
+        let mut meanings: Vec<(Term, Term)> = Vec::new();
+        for var in cone {
+            if self.terms.is_var(var) && is_small(self.terms[var].sort) {
+                for (address, &cell) in (0..).zip(images[&var].iter()) {
+                    let address: Term = self.terms.number(self.terms[var].sort.index, address);
+                    meanings.push((cell, self.terms.read(var, address)));
                 }
-                Op::Read if is_small(terms[a].sort) => {
-                    (0..terms.width(b)).fold(images[&a].clone(), |cells, position| {
-                        let bit: Term = terms.bit(images[&b][0], position);
-                        cells.chunks(2).map(|pair| terms.ite(bit, pair[1], pair[0])).collect()
-                    })
-                }
-                Op::Eq => [same_cells(terms, &images[&a], &images[&b])].into(),
-                Op::Var | Op::Const(_) => [term].into(),
-                _ => [terms.make(node.map(|operand| images[&operand][0]))].into(),
-            };
-            images.insert(term, cells);
+            }
         }
+        self.lift(Lift::Replace(meanings));
         let mut rebuilt = |vars: Vec<Term>| -> Vec<(Term, Term)> {
             let arrays: Vec<Term> = vars
                 .into_iter()
@@ -80,6 +72,69 @@ impl Problem {
             *root = images[root][0];
         }
     }
+}
+
+impl System {
+    /// The same system with a word for each cell, and without its wires; none if an index is wider than `widest`.
+    pub fn without_arrays(&self, widest: u32) -> Option<System> {
+        let mut system: System = System { wires: Vec::new(), ..self.clone() };
+        let cone: Vec<Term> = self.terms.cone(self.variables().chain(self.roots()));
+        match cone.iter().map(|&term| self.terms[term].sort.index).max().unwrap_or(0) {
+            0 => return Some(system),
+            index if index > widest => return None,
+            _ => system.terms.rewriting = true,
+        }
+        let images: TermMap<Cells> = expand(&mut system.terms, &cone, widest);
+        let split = |&State { var, init, next }: &State| -> Vec<State> {
+            let cell = |i: usize| State {
+                var: images[&var][i],
+                init: init.map(|t| images[&t][i]),
+                next: next.map(|t| images[&t][i]),
+            };
+            (0..images[&var].len()).map(cell).collect()
+        };
+        system.states = self.states.iter().flat_map(split).collect();
+        system.inputs = self.inputs.iter().flat_map(|input| images[input].iter().copied()).collect();
+        let conditions =
+            system.justice.iter_mut().flat_map(|justice| &mut justice.conditions).chain(&mut system.fairness);
+        for root in system
+            .properties
+            .iter_mut()
+            .map(|property| &mut property.bad)
+            .chain(&mut system.constraints)
+            .chain(conditions)
+        {
+            *root = images[root][0];
+        }
+        Some(system)
+    }
+}
+
+/// The image of each term in `cone` once the arrays with an index of up to `widest` bits are words.
+fn expand(terms: &mut Terms, cone: &[Term], widest: u32) -> TermMap<Cells> {
+    let mut images: TermMap<Cells> = TermMap::default();
+    let is_small = |sort: Sort| (1..=widest).contains(&sort.index);
+    for &term in cone {
+        let node @ Node { op, sort, args: [a, b, _] } = terms[term];
+        let cells: Cells = match op {
+            _ if is_small(sort) => {
+                let addresses: Vec<Term> =
+                    (0..1 << sort.index).map(|address| terms.number(sort.index, address)).collect();
+                cells_at(terms, term, &addresses, &images)
+            }
+            Op::Read if is_small(terms[a].sort) => {
+                (0..terms.width(b)).fold(images[&a].clone(), |cells, position| {
+                    let bit: Term = terms.bit(images[&b][0], position);
+                    cells.chunks(2).map(|pair| terms.ite(bit, pair[1], pair[0])).collect()
+                })
+            }
+            Op::Eq => [same_cells(terms, &images[&a], &images[&b])].into(),
+            Op::Var | Op::Const(_) => [term].into(),
+            _ => [terms.make(node.map(|operand| images[&operand][0]))].into(),
+        };
+        images.insert(term, cells);
+    }
+    images
 }
 
 /// What the array `term` holds at each of `addresses`, given the same for its operands.

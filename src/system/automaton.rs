@@ -156,6 +156,20 @@ impl Automaton {
         terms.all(equalities)
     }
 
+    /// The condition that the counter is at one of the locations, and that the `lemmas` of that location hold.
+    pub fn invariant(&self, terms: &mut Terms, lemmas: &[Vec<Term>]) -> Term {
+        let here = |location: &Location| {
+            self.counter.map_or(Term::TRUE, |counter| terms.equals(counter, location.code.clone()))
+        };
+        let places: Vec<Term> = self.locations.iter().map(here).collect();
+        let mut parts: Vec<Term> = vec![terms.any(places.iter().copied())];
+        for (&here, lemmas) in places.iter().zip(lemmas) {
+            let holds: Term = terms.all(lemmas.iter().copied());
+            parts.push(terms.implies(here, holds));
+        }
+        terms.all(parts)
+    }
+
     fn find_live(&mut self, terms: &Terms) {
         let registers: TermSet = self.registers.iter().copied().collect();
         let read = |roots: Vec<Term>| terms.support(roots).into_iter().filter(|var| registers.contains(var));

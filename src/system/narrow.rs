@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Problem;
+use super::claim::Lift;
 use super::usage::Families;
 use crate::term::{Bv, Node, Op, Sort, Term, TermMap, TermSet, Terms};
 
@@ -100,6 +101,7 @@ impl Problem {
             *term = recoding.images[term];
         }
         self.record(initial, free);
+        self.lift(Lift::Lose);
         self.restrict();
     }
 }

@@ -1,22 +1,33 @@
 //! The pipeline from a problem as written to one that the engines can take.
 
-use super::{Problem, Register};
+use super::claim::Lift;
+use super::{Problem, Register, State};
 use crate::term::{Sort, Term, TermMap};
 
 /// Each retimed register costs a pass over the model.
 const MOST_RETIMED: usize = 32;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simplification {
+    None,
+    /// Only steps through which an invariant can be carried back: all but narrowing.
+    Certifiable,
+    Full,
+}
+
 impl Problem {
-    /// Makes inits constant; with `simplify`, also removes what it can. There must be no arrays left.
-    pub fn prepare(mut self, simplify: bool) -> Problem {
+    /// Makes inits constant and removes what it can. There must be no arrays left.
+    pub fn prepare(mut self, simplification: Simplification) -> Problem {
         self.restrict();
         self.settle_inits();
-        if simplify {
+        if simplification != Simplification::None {
             self.make_functional();
             self.merge_registers();
             let mut rounds = 0..MOST_RETIMED;
             while rounds.next().is_some() && self.merge_retimed() {}
             self.absorb_inputs();
+        }
+        if simplification == Simplification::Full {
             self.narrow_data(None);
         }
         self
@@ -25,16 +36,28 @@ impl Problem {
     /// An init that is not constant becomes a constraint on the first frame.
     pub(super) fn settle_inits(&mut self) {
         self.forget_arbitrary_inits();
-        let mut first: Option<Term> = None;
-        for register in &mut self.registers {
-            if let Some(init) = register.init.take_if(|init| self.terms.value(*init).is_none()) {
-                let first: Term = *first.get_or_insert_with(|| self.terms.var(Sort::bits(1), "$first"));
-                let starts_right: Term = self.terms.eq(register.var, init);
-                self.constraints.push(self.terms.implies(first, starts_right));
+        let computed = self
+            .registers
+            .iter_mut()
+            .filter_map(|r| Some((r.var, r.init.take_if(|init| self.terms.value(*init).is_none())?)));
+        let computed: Vec<(Term, Term)> = computed.collect();
+        if !computed.is_empty() {
+            let var: Term = self.remember_first_frame();
+            self.registers.push(Register { var, init: Some(Term::TRUE), next: Term::FALSE });
+            for (register, init) in computed {
+                let starts_right: Term = self.terms.eq(register, init);
+                let constraint: Term = self.terms.implies(var, starts_right);
+                self.assume(constraint);
             }
         }
-        self.registers.extend(first.map(|var| Register { var, init: Some(Term::TRUE), next: Term::FALSE }));
         self.restrict();
+    }
+
+    /// A variable that invariants may read as "this is frame 0".
+    pub(super) fn remember_first_frame(&mut self) -> Term {
+        let var: Term = self.terms.var(Sort::bits(1), "$first");
+        self.lift(Lift::Remember(State { var, init: Some(Term::TRUE), next: Some(Term::FALSE) }));
+        var
     }
 
     /// Yosys writes "any value" as an init from a free variable that nothing else reads.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use num_bigint::BigInt;
 
+use super::claim::Lift;
 use super::simulate::influence;
 use super::trace::WayBack;
 use super::{State, System, Trace};
@@ -33,6 +34,7 @@ pub struct Problem {
     /// Conditions that the user believes to be invariant.
     pub hints: Vec<Term>,
     way_back: Vec<Arc<WayBack>>,
+    pub(super) lifts: Vec<Arc<Lift>>,
 }
 
 impl Problem {
@@ -49,6 +51,7 @@ impl Problem {
             facts: Vec::new(),
             hints: system.hints.clone(),
             way_back: Vec::new(),
+            lifts: Vec::new(),
         };
         let mut free: Vec<(Term, Term)> = Vec::new();
         for &State { var, init, next } in &system.states {

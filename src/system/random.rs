@@ -110,7 +110,7 @@ pub fn data_mover(seed: u64) -> System {
     }
     system.states.push(State { var: flag, init: Some(Term::FALSE), next: Some(test(terms, &mut rng)) });
     let tests: Vec<Term> = (0..rng.usize(2..7)).map(|_| test(terms, &mut rng)).collect();
-    system.properties.push(Property { name: None, bad: terms.all(tests) });
+    system.properties.push(Property::new(terms.all(tests)));
     system
 }
 
@@ -133,7 +133,7 @@ pub fn retimed(seed: u64) -> System {
         let init = if random.rng.u8(..10) == 0 { terms.number(2, 1) } else { init };
         system.states.push(State { var, init: Some(init), next: Some(terms.ite(taken, next, var)) });
     }
-    system.properties.push(Property { name: None, bad: terms.differ(echo, late) });
+    system.properties.push(Property::new(terms.differ(echo, late)));
     system
 }
 
@@ -157,7 +157,7 @@ pub fn memory(seed: u64) -> System {
         next: Some(random.term(terms, 2, 2)),
     });
     let parts = [rare(terms, &mut random, &[word]), terms.differ(old, new)];
-    system.properties.push(Property { name: None, bad: terms.all(parts) });
+    system.properties.push(Property::new(terms.all(parts)));
     system
 }
 
@@ -196,9 +196,8 @@ fn circuit(system: &mut System, random: &mut Generator) {
         system.states.push(State { var, init, next: (random.rng.u8(..15) > 0).then_some(next) });
     }
     system.constraints.extend((random.rng.u8(..4) == 0).then(|| random.term(terms, 1, 2)));
-    system.properties = (0..1 + random.rng.usize(..4) / 3)
-        .map(|_| Property { name: None, bad: rare(terms, random, &vars) })
-        .collect();
+    system.properties =
+        (0..1 + random.rng.usize(..4) / 3).map(|_| Property::new(rare(terms, random, &vars))).collect();
 }
 
 /// Edges as source, target, guard and the next value of each variable. Location 3 is the error.
@@ -238,7 +237,7 @@ fn program(system: &mut System, random: &mut Generator) {
     system.states =
         vars.iter().zip(&nexts).map(|(&var, &next)| State { var, init: None, next: Some(next) }).collect();
     system.states.push(State { var: pc, init: Some(terms.number(2, 0)), next: Some(nexts[2]) });
-    system.properties.push(Property { name: None, bad: terms.equals(pc, Bv::new(2, 3)) });
+    system.properties.push(Property::new(terms.equals(pc, Bv::new(2, 3))));
 }
 
 fn relation(system: &mut System, random: &mut Generator) {
@@ -276,5 +275,5 @@ fn relation(system: &mut System, random: &mut Generator) {
         init: Some(Term::FALSE),
         next: Some(terms.ite(started, kept, entry)),
     });
-    system.properties.push(Property { name: None, bad: terms.and(failed, valid) });
+    system.properties.push(Property::new(terms.and(failed, valid)));
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Problem;
+use super::claim::Lift;
 use crate::term::{Node, Op, Term, TermMap, TermSet};
 
 /// How many terms the search may rebuild. A deep pipeline needs a round per stage; the bit-level
@@ -100,9 +101,12 @@ impl Problem {
     }
 
     fn apply_leaders(&mut self, leaders: TermMap<Term>) {
+        let known: usize = self.facts.len();
         for register in self.registers.extract_if(.., |register| leaders.contains_key(&register.var)) {
             self.facts.push(self.terms.eq(register.var, leaders[&register.var]));
         }
+        let merged: Term = self.terms.all(self.facts[known..].iter().copied());
+        self.lift(Lift::Require(merged));
         self.substitute(leaders);
         self.restrict();
     }

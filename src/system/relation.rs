@@ -4,6 +4,7 @@
 //! the relation between states and those inputs has held. A counterexample needs the flag, so only
 //! steps that satisfy the relation matter, and in those most inputs are functions of the state.
 
+use super::claim::Lift;
 use super::solve_relation::{Branch, Solver, disjuncts};
 use super::{Problem, Register};
 use crate::term::{Sort, Term, TermMap, TermSet};
@@ -49,6 +50,9 @@ impl Problem {
         let mut free: Vec<(Term, Term)> = whole.values.into_iter().collect();
         free.sort_unstable();
         self.record(Vec::new(), free);
+        let broken: Term = self.terms.not(flag);
+        let dead: Term = self.terms.and(started.unwrap_or(Term::TRUE), broken);
+        self.lift(Lift::Allow(dead));
         self.gather_control(&old, flag, started, &branches, &selectors);
         self.restrict();
     }
@@ -76,6 +80,19 @@ impl Problem {
         Some(
             std::iter::once(first).chain(edges.into_iter().map(|edge| self.terms.and(flags, edge))).collect(),
         )
+    }
+
+    /// The word equals its bits, except in frame 0, where some of them have no value.
+    fn lift_control(&mut self, var: Term, init: Term, bits: &[Register]) {
+        let first: Term = self.remember_first_frame();
+        let inits: Vec<Term> =
+            bits.iter().filter_map(|bit| Some(self.terms.eq(bit.var, bit.init?))).collect();
+        let (inits, joined): (Term, Term) =
+            (self.terms.all(inits), self.terms.join(&bits.iter().map(|bit| bit.var).collect::<Vec<Term>>()));
+        let (starts_right, word): (Term, Term) =
+            (self.terms.implies(first, inits), self.terms.ite(first, init, joined));
+        self.lift(Lift::Require(starts_right));
+        self.lift(Lift::Replace(vec![(var, word)]));
     }
 
     /// Joins the flags and the bits that every case sets to a constant into one word: the program counter.
@@ -119,6 +136,7 @@ impl Problem {
             .zip(codes)
             .rev()
             .fold(stuck, |rest, (&taken, code)| self.terms.ite(taken, code, rest));
+        self.lift_control(var, init, &bits);
         let mut map: TermMap<Term> = TermMap::default();
         for (position, bit) in (0..).zip(&bits) {
             let slice: Term = self.terms.bit(var, position);

@@ -33,7 +33,7 @@ pub fn init_order(terms: &Terms, states: &[State]) -> Result<Vec<(Term, Term)>, 
 }
 
 /// Everything that can affect `roots` in any frame, with `links` from a state to the terms that define it.
-pub(super) fn influence<I: IntoIterator<Item = Term>>(
+pub(crate) fn influence<I: IntoIterator<Item = Term>>(
     terms: &Terms,
     roots: impl IntoIterator<Item = Term>,
     links: impl Fn(Term) -> I,

@@ -37,10 +37,26 @@ impl Trace {
     }
 
     pub fn stored(initial: TermMap<Value>, free: Vec<Term>, frames: Vec<Vec<Value>>) -> Trace {
-        let (count, frames): (usize, Arc<Vec<Vec<Value>>>) = (frames.len(), Arc::new(frames));
-        Trace::generated(initial, free, count as u64, move || {
-            let frames: Arc<Vec<Vec<Value>>> = frames.clone();
-            Box::new((0..count).map(move |k| Run { values: frames[k].clone(), frames: 1 }))
+        let count: u64 = frames.len() as u64;
+        Trace::looped(initial, free, frames, 0, count)
+    }
+
+    /// `count` frames: those given, then again and again those from `start` on.
+    pub fn looped(
+        initial: TermMap<Value>,
+        free: Vec<Term>,
+        frames: Vec<Vec<Value>>,
+        start: usize,
+        count: u64,
+    ) -> Trace {
+        let frames: Arc<Vec<Vec<Value>>> = Arc::new(frames);
+        Trace::generated(initial, free, count, move || {
+            let (frames, end): (Arc<Vec<Vec<Value>>>, usize) = (frames.clone(), frames.len());
+            Box::new(
+                (0..end)
+                    .chain((start..end).cycle())
+                    .map(move |k| Run { values: frames[k].clone(), frames: 1 }),
+            )
         })
     }
 

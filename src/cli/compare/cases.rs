@@ -1,5 +1,6 @@
 //! The models to run: from files, folders and manifests.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -7,9 +8,10 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::Answer;
+use crate::cli::input::{is_task, read_task};
 use crate::cli::{Failure, files};
 
-const EXTENSIONS: [&str; 4] = ["btor2", "btor", "aig", "aag"];
+const EXTENSIONS: [&str; 8] = ["btor2", "btor", "aig", "aag", "c", "i", "yml", "yaml"];
 
 pub struct Case {
     pub path: PathBuf,
@@ -29,7 +31,7 @@ struct ManifestRow {
 }
 
 fn has_extension(path: &Path, known: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| known.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    known.contains(&&*files::extension(path))
 }
 
 fn case(root: &Path, path: PathBuf, expected: Answer, property: Option<String>) -> Case {
@@ -87,6 +89,24 @@ fn from_manifest(manifest: &Path) -> Result<Vec<Case>, Failure> {
     Ok(cases)
 }
 
+/// A task gives one case for each supported property and stands for its program.
+fn from_files(root: &Path, paths: Vec<PathBuf>) -> Result<Vec<Case>, Failure> {
+    let (tasks, models): (Vec<PathBuf>, Vec<PathBuf>) = paths.into_iter().partition(|path| is_task(path));
+    let (mut cases, mut programs): (Vec<Case>, HashSet<PathBuf>) = Default::default();
+    for path in tasks {
+        let task = read_task(&path)?;
+        // A preprocessed program has its source beside it.
+        programs.extend([task.program.with_extension("c"), task.program]);
+        for (specification, holds) in task.properties {
+            let expected: Answer =
+                holds.map_or(Answer::Unknown, |holds| if holds { Answer::Safe } else { Answer::Unsafe });
+            cases.push(case(root, path.clone(), expected, Some(specification.name().into())));
+        }
+    }
+    let models = models.into_iter().filter(|path| !programs.contains(path));
+    Ok(cases.into_iter().chain(models.map(|path| case(root, path, Answer::Unknown, None))).collect())
+}
+
 pub fn collect(paths: &[PathBuf]) -> Result<Vec<Case>, Failure> {
     let mut cases: Vec<Case> = Vec::new();
     for path in paths {
@@ -95,7 +115,7 @@ pub fn collect(paths: &[PathBuf]) -> Result<Vec<Case>, Failure> {
         } else if has_extension(path, &["tsv"]) {
             from_manifest(path)?
         } else if path.is_file() {
-            vec![case(path.parent().unwrap_or(Path::new("")), path.clone(), Answer::Unknown, None)]
+            from_files(path.parent().unwrap_or(Path::new("")), vec![path.clone()])?
         } else {
             let entries: Vec<walkdir::DirEntry> =
                 WalkDir::new(path).sort_by_file_name().into_iter().try_collect()?;
@@ -103,7 +123,7 @@ pub fn collect(paths: &[PathBuf]) -> Result<Vec<Case>, Failure> {
                 .into_iter()
                 .map(walkdir::DirEntry::into_path)
                 .filter(|file| file.is_file() && has_extension(file, &EXTENSIONS));
-            models.map(|file| case(path, file, Answer::Unknown, None)).collect()
+            from_files(path, models.collect())?
         };
         if found.is_empty() {
             return Err(format!("{} holds no models", path.display()).into());

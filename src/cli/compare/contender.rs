@@ -10,6 +10,7 @@ use super::cases::Case;
 use super::process::{self, Finished};
 use super::{Answer, Arguments, Row};
 use crate::cli::arguments::CheckArguments;
+use crate::cli::input::is_task;
 use crate::cli::{Exit, Failure};
 
 pub struct Contender {
@@ -91,7 +92,8 @@ impl Contender {
                 .arg(model)
                 .args(&self.words)
                 .args(self.words.iter().all(|word| word != "--json").then_some("--json"));
-            command.args(case.property.iter().map(|property| format!("--property={property}")));
+            let option: &str = if is_task(&case.path) { "--spec" } else { "--property" };
+            command.args(case.property.iter().map(|property| format!("{option}={property}")));
             return Ok(command);
         }
         let mut command: Command = Command::new(&self.words[0]);

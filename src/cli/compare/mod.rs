@@ -7,6 +7,7 @@ mod plots;
 mod process;
 mod summary;
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -25,7 +26,7 @@ use summary::Summary;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Models, folders of models, or manifests (tab-separated, with the columns `file` and `expected`)
+    /// Models, SV-COMP tasks, folders of them, or manifests (tab-separated, with the columns `file` and `expected`)
     #[arg(required_unless_present = "merge")]
     paths: Vec<PathBuf>,
     /// Run the three modes; the default if nothing else is named
@@ -55,8 +56,11 @@ pub struct Arguments {
     /// Keep the rows that the CSV file already has, and run only the rest
     #[arg(long, requires = "csv")]
     resume: bool,
-    /// Add the rows of an earlier CSV file to the report
-    #[arg(long, value_name = "FILE")]
+    /// Run only every Nth model, from the Ith on; the shards 0/N to N-1/N make up the whole
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
+    shard: (usize, usize),
+    /// Add the rows of earlier CSV files to the report
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     merge: Vec<PathBuf>,
     /// Write a self-contained report with cactus and scatter plots
     #[arg(long, value_name = "FILE")]
@@ -93,6 +97,12 @@ pub struct Row {
     engine: String,
 }
 
+fn shard(text: &str) -> Result<(usize, usize), String> {
+    let numbers: Option<(usize, usize)> =
+        text.split_once('/').and_then(|(own, all)| own.parse().ok().zip(all.parse().ok()));
+    numbers.filter(|(own, all)| own < all).ok_or_else(|| "expected I/N with I from 0 to N - 1".into())
+}
+
 fn read_rows(path: &Path) -> Result<Vec<Row>, Failure> {
     let rows: Result<Vec<Row>, csv::Error> =
         csv::Reader::from_reader(&files::read(path)?[..]).deserialize().collect();
@@ -108,12 +118,12 @@ fn write_rows(out: &mut dyn std::io::Write, rows: &[Row]) -> std::io::Result<()>
 pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
     let (cases, contenders): (Vec<Case>, Vec<Contender>) =
         (cases::collect(&arguments.paths)?, contender::collect(arguments)?);
-    let inputs: Vec<&Path> = arguments
+    let inputs: Vec<PathBuf> = arguments
         .paths
         .iter()
         .chain(&arguments.merge)
         .chain(cases.iter().map(|case| &case.path))
-        .map(PathBuf::as_path)
+        .cloned()
         .collect();
     let [csv, html] = [&arguments.csv, &arguments.html]
         .map(|path| path.as_ref().map(|path| Output::prepare(path, &inputs)).transpose());
@@ -125,14 +135,13 @@ pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
         .into_iter()
         .unique_by(|row| (row.family.clone(), row.model.clone(), row.config.clone()))
         .collect();
-    let is_done = |(case, contender): &(&Case, &Contender)| {
-        rows.iter()
-            .any(|row| (&row.family, &row.model, &row.config) == (&case.family, &case.name, &contender.name))
-    };
-    let runs: Vec<(&Case, &Contender)> =
-        cases.iter().cartesian_product(&contenders).filter(|run| !is_done(run)).collect();
-
-    let (progress, queue, rows) = (Progress::start(), Mutex::new(runs.iter().enumerate()), Mutex::new(rows));
+    let done: HashSet<[&String; 3]> = rows.iter().map(|row| [&row.family, &row.model, &row.config]).collect();
+    let own = cases.iter().skip(arguments.shard.0).step_by(arguments.shard.1).cartesian_product(&contenders);
+    let runs: Vec<(&Case, &Contender)> = own
+        .filter(|(case, contender)| !done.contains(&[&case.family, &case.name, &contender.name]))
+        .collect();
+    let (progress, queue, rows) =
+        (Progress::start(None), Mutex::new(runs.iter().enumerate()), Mutex::new(rows));
     let save = |rows: &[Row]| csv.iter().try_for_each(|csv| csv.write(|out| write_rows(out, rows)));
     let work = || -> Result<(), Failure> {
         while let Some((number, (case, contender))) = { queue.lock().expect("no holder panics").next() } {

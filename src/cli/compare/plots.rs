@@ -56,7 +56,8 @@ pub fn cactus(summary: &Summary) -> String {
             .build_cartesian_2d(times, counts)?;
         chart
             .configure_mesh()
-            .max_light_lines(0)
+            .light_line_style(TRANSPARENT)
+            .max_light_lines(1)
             .label_style(FONT)
             .x_label_formatter(&seconds)
             .x_desc("seconds")

@@ -86,15 +86,16 @@ impl WordProblem {
 
     /// The problem with what is known, once re-proved, as constraints: the form that any engine can use.
     pub fn strengthened(&self, control: &Control) -> Outcome<Problem> {
-        self.clone().into_word_proof().check_inductive(control)?;
+        let mut proof: WordProof = self.clone().into_word_proof();
+        proof.check_inductive(control)?;
         let mut problem: Problem = (*self.problem).clone();
+        let invariant: Term = self.automaton.invariant(&mut problem.terms, &proof.lemmas);
+        problem.assume(invariant);
         for (location, known) in self.automaton.locations.iter().zip(&self.known) {
             let here: Term = self
                 .automaton
                 .counter
                 .map_or(Term::TRUE, |counter| problem.terms.equals(counter, location.code.clone()));
-            let holds: Term = problem.terms.all(known.iter().map(|lemma| lemma.condition));
-            problem.constraints.push(problem.terms.implies(here, holds));
             problem.facts.extend(known.iter().map(|lemma| problem.terms.implies(here, lemma.condition)));
         }
         Ok(problem)

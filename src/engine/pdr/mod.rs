@@ -175,7 +175,7 @@ impl<B: Backend> Pdr<B> {
             return self.reach.backend.proof(&mut self.reach.atoms, &lemmas).map(Some);
         }
         if self.config.depth == Some(top) {
-            return give_up(format!("no counterexample up to depth {top}"));
+            return give_up(super::bound_reached(top));
         }
         self.control.counters().depth.set(top + 1);
         propagate::promote(&mut self.reach)?;
