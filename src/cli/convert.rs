@@ -10,20 +10,11 @@ use super::outputs::format_of;
 use super::progress::Progress;
 use super::{Exit, Failure};
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    input: Input,
-    /// The file to write: .btor2, .btor, .aag or .aig; `-` prints BTOR2
-    output: PathBuf,
-}
-
-pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
-    let format: Format = (format_of(&arguments.output)
-        .or((arguments.output == Path::new("-")).then_some(Format::Btor2)))
-    .ok_or_else(|| format!("{} must end in .btor2, .btor, .aag or .aig", arguments.output.display()))?;
-    let (output, input): (Output, Input) =
-        (Output::prepare(&arguments.output, &arguments.input.paths())?, arguments.input.clone());
+pub fn run(paths: &Input) -> Result<Exit, Failure> {
+    let (input, path): (Input, PathBuf) = paths.with_last("the file to write")?;
+    let format: Format = (format_of(&path).or((path == Path::new("-")).then_some(Format::Btor2)))
+        .ok_or_else(|| format!("{} must end in .btor2, .btor, .aag or .aig", path.display()))?;
+    let output: Output = Output::prepare(&path, &input.paths())?;
     let read: Result<Model, String> =
         Progress::start(None).during("reading", move |control| input.read(format::parse, control))?;
     let Ok(model) = read else { return Ok(Exit::Undecided) };

@@ -69,6 +69,16 @@ impl Input {
         }
     }
 
+    /// Splits off the last path, which is `what` and no model. `clap` cannot do that if options come between.
+    pub fn with_last(&self, what: &str) -> Result<(Input, PathBuf), Failure> {
+        match &self.models[..] {
+            [models @ .., last] if !models.is_empty() => {
+                Ok((Input { models: models.into(), ..self.clone() }, last.clone()))
+            }
+            _ => Err(format!("{what} must follow the model").into()),
+        }
+    }
+
     pub fn name(&self) -> String {
         files::describe(&self.models[0])
     }

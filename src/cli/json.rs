@@ -46,6 +46,7 @@ pub fn results(results: &Results) -> String {
     }
     let property = |(goal, decision): (Goal, &Decision)| -> Value {
         let mut own: Value = verdict(decision);
+        own["own_seconds"] = json!(decision.report.time.as_secs_f64() / decision.goals.len() as f64);
         own["id"] = json!(goal.to_string());
         own["name"] = json!(system.name_of(goal));
         own["location"] = json!(system.location_of(goal));

@@ -57,10 +57,17 @@ enum Command {
     )]
     Check(Box<arguments::CheckArguments>),
     /// Check a witness or a certificate on the original model
-    #[command(after_help = "Exit codes: 0 valid, 1 invalid, 30 undecided, 2 bad input or usage.")]
+    #[command(
+        override_usage = "polycube verify [OPTIONS] <MODEL>... <EVIDENCE>",
+        after_help = "Exit codes: 0 valid, 1 invalid, 30 undecided, 2 bad input or usage."
+    )]
     Verify(verify::Arguments),
     /// Write a model as BTOR2 or AIGER
-    Convert(convert::Arguments),
+    #[command(
+        override_usage = "polycube convert [OPTIONS] <MODEL>... <OUTPUT>",
+        after_help = "OUTPUT ends in .btor2, .btor, .aag or .aig; `-` prints BTOR2."
+    )]
+    Convert(input::Input),
     /// Run configurations and outside tools over many models, and compare them
     Compare(compare::Arguments),
     /// Take another checker's arguments, and answer as it does

@@ -20,7 +20,7 @@ use super::{Exit, Failure, arguments, files, render};
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
-    /// A witness or a certificate, in the model's format
+    #[arg(skip)]
     evidence: PathBuf,
     #[command(flatten)]
     selection: Selection,
@@ -131,8 +131,9 @@ fn check_certificate(
 }
 
 pub fn run(arguments: &Arguments) -> Result<Exit, Failure> {
+    let (input, evidence): (Input, PathBuf) = arguments.input.with_last("a witness or a certificate")?;
     let (progress, arguments): (Progress, Arguments) =
-        (Progress::start(arguments.timeout), arguments.clone());
+        (Progress::start(arguments.timeout), Arguments { input, evidence, ..arguments.clone() });
     let outcome = progress.during("verifying", move |control| {
         let bytes: Vec<u8> = files::read(&arguments.evidence)?;
         let is_witness: bool = format::is_witness(&bytes);

@@ -6,8 +6,10 @@ pub mod invariants;
 pub mod kind;
 pub mod pdr;
 mod shared;
+pub mod shoals;
 pub mod sim;
 pub mod swarm;
+pub mod wander;
 
 pub use shared::{BitProblem, Exchange};
 

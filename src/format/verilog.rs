@@ -11,6 +11,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{Model, Preprocessing, lines, quote, tool, without_mark};
 use crate::control::Control;
@@ -68,7 +69,7 @@ impl Workshop {
     fn synthesise(&self, top: &str, clocking: &str, control: &Control) -> Result<[Vec<u8>; 2], String> {
         let script: String = format!(
             "{}prep -top {top} -flatten\nhierarchy -simcheck\nmemory_nordff\n{clocking}\nchformal -cover -remove\n\
-             chformal -assume -early\nopt_clean\nsetundef -undriven -anyseq\ndffunmap\nwrite_btor -i clocks design.btor2\n",
+             select -assert-none t:$live\nchformal -assume -early\nopt_clean\nsetundef -undriven -anyseq\ndffunmap\nwrite_btor -i clocks design.btor2\n",
             self.reading
         );
         std::fs::write(self.folder.path().join("script.ys"), script).map_err(|error| error.to_string())?;
@@ -84,6 +85,11 @@ impl Workshop {
         })?;
         let said: String =
             self.in_users_names(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim_end());
+        if said.contains("t:$live") {
+            return Err(
+                "liveness assertions such as `s_eventually` are not supported; state them with --ltl".into(),
+            );
+        }
         let [design, clocks] =
             ["design.btor2", "clocks"].map(|name| std::fs::read(self.folder.path().join(name)).ok());
         design
@@ -92,6 +98,28 @@ impl Workshop {
             .map(<[_; 2]>::from)
             .ok_or(format!("Yosys failed:\n{said}"))
     }
+}
+
+/// Yosys lists a clock once for each of its names, and gives a signal another name by extending it with 0 bits.
+fn has_one_clock(design: &str, info: &str) -> bool {
+    let alias = |line: &'_ str| match line.split(' ').collect_vec()[..] {
+        [id, "uext", _, signal, "0", ..] => Some((id.to_owned(), signal.to_owned())),
+        _ => None,
+    };
+    let aliases: FxHashMap<String, String> =
+        design.lines().filter(|line| line.contains(" uext ")).filter_map(alias).collect();
+    let signal = |id: &str| {
+        std::iter::successors(Some(id), |&id| aliases.get(id).map(String::as_str)).last().map(str::to_owned)
+    };
+    let edges = info
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .filter(|(edge, _)| matches!(*edge, "posedge" | "negedge" | "event"));
+    edges
+        .map(|(edge, id)| (edge, signal(id)))
+        .unique()
+        .at_most_one()
+        .is_ok_and(|clock| clock.is_none_or(|clock| clock.0 != "event"))
 }
 
 /// Reads the module `top` from `files`, each given with its content.
@@ -114,12 +142,7 @@ pub fn parse_verilog(
     let workshop: Workshop =
         Workshop::new(files, &defines, &preprocessing.includes).map_err(|error| error.to_string())?;
     let [mut design, clocks]: [Vec<u8>; 2] = workshop.synthesise(top, CLOCKINGS[0], control)?;
-    let clocks: String = String::from_utf8_lossy(&clocks).into_owned();
-    let edges: Vec<&str> = clocks
-        .lines()
-        .filter(|line| ["posedge", "negedge", "event"].iter().any(|edge| line.starts_with(edge)))
-        .collect();
-    if edges.len() > 1 || edges.iter().any(|edge| edge.starts_with("event")) {
+    if !has_one_clock(&String::from_utf8_lossy(&design), &String::from_utf8_lossy(&clocks)) {
         [design, _] = workshop.synthesise(top, CLOCKINGS[1], control)?;
     }
     let mut model: Model =

@@ -19,10 +19,13 @@ struct Signal {
     index: Option<Bv>,
 }
 
-/// A name is one word in VCD, and a word that starts with `$` is a keyword.
+/// A name is one word in VCD, and `$` starts its keywords.
 fn plain(name: &str) -> String {
-    let word: String = name.replace(|c: char| c.is_whitespace() || c.is_control(), "_");
-    if word.is_empty() || word.starts_with('$') { format!("_{word}") } else { word }
+    if name.is_empty() {
+        "_".into()
+    } else {
+        name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '$', "_")
+    }
 }
 
 /// The indices to show for each memory.

@@ -1,19 +1,23 @@
 //! Many properties in one run.
 //!
-//! Bad-state properties are checked together for as long as that works: they then share preprocessing, frames
-//! and one proof. A group that uses up its time is halved, and what is still open after a round gets more.
+//! Each round tries the open bad-state properties all together, and then in batches that grow while they succeed,
+//! several batches at once. A batch shares its preprocessing, its frames and its proof, and a counterexample is
+//! tried on every open property. Each round allows more time than the last.
 
-use std::sync::Arc;
+use std::collections::{BTreeSet, VecDeque};
+use std::num::NonZeroUsize;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::{EngineReport, Options, Report, TIME_LIMIT, Verdict, check, check_justice};
+use super::{Engine, EngineReport, Options, Report, TIME_LIMIT, Verdict, check, check_justice};
 use crate::control::Control;
 use crate::engine::bound_reached;
 use crate::evidence::replay;
 use crate::system::{Goal, System};
 
-const FIRST_ALLOWANCE: Duration = Duration::from_millis(500);
-const GROWTH: u32 = 4;
+const FIRST_ALLOWANCE: Duration = Duration::from_millis(50);
+const GROWTH: u32 = 5;
 const OUT_OF_TURN: &str = "its turn is over";
 
 /// Who is told about a run.
@@ -24,18 +28,27 @@ pub trait Observer {
     fn decided(&mut self, goals: &[Goal], report: Report);
 }
 
-struct Session<'a> {
+enum Message {
+    Progress(Vec<EngineReport>),
+    Done(Vec<Goal>, Box<Report>),
+}
+
+struct Rounds<'a> {
     system: &'a Arc<System>,
     options: &'a Options,
     observer: &'a mut dyn Observer,
     started: Instant,
-    open: Vec<Goal>,
+    open: BTreeSet<Goal>,
     stop_at_first: bool,
     /// Why nothing more is tried.
-    ended: Option<String>,
+    ended: &'a OnceLock<String>,
 }
 
-/// Decides each of `goals`. With `stop_at_first`, the first failure ends the run, and the bad-state properties stay one group.
+fn is_safety(goal: &Goal) -> bool {
+    matches!(goal, Goal::Bad(_))
+}
+
+/// Decides each of `goals`. With `stop_at_first`, the first failure ends the run, and the bad-state properties stay one batch.
 pub fn check_each(
     system: &Arc<System>,
     goals: &[Goal],
@@ -43,100 +56,144 @@ pub fn check_each(
     stop_at_first: bool,
     observer: &mut dyn Observer,
 ) {
-    let mut session: Session = Session {
-        system,
-        options,
-        observer,
-        started: Instant::now(),
-        open: goals.into(),
-        stop_at_first,
-        ended: None,
-    };
+    let (open, ended): (BTreeSet<Goal>, OnceLock<String>) =
+        (goals.iter().copied().collect(), OnceLock::new());
+    let mut rounds: Rounds =
+        Rounds { system, options, observer, started: Instant::now(), open, stop_at_first, ended: &ended };
     let mut allowance: Duration = FIRST_ALLOWANCE;
-    while session.ended.is_none() && !session.open.is_empty() {
-        let (bads, justice): (Vec<Goal>, Vec<Goal>) =
-            session.open.iter().partition(|goal| matches!(goal, Goal::Bad(_)));
-        session.attempt(bads, allowance);
-        justice.into_iter().for_each(|goal| session.attempt(vec![goal], allowance));
+    while ended.get().is_none() && !rounds.open.is_empty() {
+        rounds.round(allowance);
         allowance = allowance.saturating_mul(GROWTH);
     }
-    if let Some(reason) = session.ended.take().filter(|_| !session.open.is_empty()) {
-        let open: Vec<Goal> = session.open.clone();
-        session.settle(&open, Report::unknown(reason));
+    if let Some(reason) = ended.get().filter(|_| !rounds.open.is_empty()) {
+        rounds.settle(&Vec::from_iter(rounds.open.iter().copied()), Report::unknown(reason.clone()));
     }
 }
 
-impl Session<'_> {
-    fn settle(&mut self, goals: &[Goal], report: Report) {
-        self.open.retain(|goal| !goals.contains(goal));
-        if self.stop_at_first && matches!(report.verdict, Verdict::Unsafe(_)) {
-            self.ended = Some("not decided before the first failure".into());
-        }
-        self.observer.decided(goals, report);
-    }
+fn attempt(
+    system: &Arc<System>,
+    batch: Vec<Goal>,
+    options: &Options,
+    allowance: Duration,
+    ended: &OnceLock<String>,
+    messages: &Sender<Message>,
+) {
+    let started: Instant = Instant::now();
+    let watch = |engines: &[EngineReport]| -> Option<String> {
+        messages.send(Message::Progress(engines.into())).ok();
+        ended.get().cloned().or((started.elapsed() > allowance).then(|| OUT_OF_TURN.into()))
+    };
+    let report: Report = match batch[..] {
+        [Goal::Justice(justice)] => check_justice(system, justice, options, watch),
+        _ => check(system, &batch.iter().map(|goal| goal.index()).collect::<Vec<usize>>(), options, watch),
+    };
+    messages.send(Message::Done(batch, Box::new(report))).ok();
+}
 
-    fn run(&mut self, group: &[Goal], allowance: Duration) -> Report {
-        let timeout: Option<Duration> =
-            self.options.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()));
-        let is_all: bool = group.len() == self.open.len() && (group.len() == 1 || self.stop_at_first);
-        let (options, started): (Options, Instant) =
-            (Options { timeout, ..self.options.clone() }, Instant::now());
-        let watch = |engines: &[EngineReport]| -> Option<String> {
-            self.ended = self.observer.watch(engines);
-            self.ended.clone().or((!is_all && started.elapsed() > allowance).then(|| OUT_OF_TURN.into()))
-        };
-        match *group {
-            [Goal::Justice(justice)] => check_justice(self.system, justice, &options, watch),
-            _ => check(
-                self.system,
-                &group.iter().map(|goal| goal.index()).collect::<Vec<usize>>(),
-                &options,
-                watch,
-            ),
-        }
-    }
-
-    fn attempt(&mut self, mut group: Vec<Goal>, allowance: Duration) {
-        loop {
-            group.retain(|goal| self.open.contains(goal));
-            if group.is_empty() || self.ended.is_some() {
-                return;
-            }
-            let report: Report = self.run(&group, allowance);
-            match &report.verdict {
-                Verdict::Safe(_) => return self.settle(&group, report),
-                Verdict::Unsafe(_) => self.settle_failures(report),
-                Verdict::Unknown(reason) if reason == TIME_LIMIT || self.ended.is_some() => {
-                    self.ended = Some(reason.clone());
-                    return self.settle(&group, report);
-                }
-                Verdict::Unknown(reason) => {
-                    let is_bounded: bool =
-                        self.options.depth.is_some_and(|depth| reason.contains(&bound_reached(depth)));
-                    let may_split: bool = group.len() > 1 && !self.stop_at_first && !is_bounded;
-                    if may_split {
-                        let second: Vec<Goal> = group.split_off(group.len() / 2);
-                        [group, second].into_iter().for_each(|half| self.attempt(half, allowance));
-                    } else if reason != OUT_OF_TURN {
-                        self.settle(&group, report);
+impl Rounds<'_> {
+    fn round(&mut self, allowance: Duration) {
+        let (bads, justice): (Vec<Goal>, Vec<Goal>) = self.open.iter().copied().partition(is_safety);
+        let is_split: bool = bads.len() > 1 && !self.stop_at_first;
+        let mut waiting: VecDeque<Goal> = bads.iter().filter(|_| is_split).chain(&justice).copied().collect();
+        let mut joint: Option<Vec<Goal>> = (!bads.is_empty()).then_some(bads);
+        let attempts: usize = waiting.len() + usize::from(joint.is_some());
+        let allowance: Duration = if attempts == 1 { Duration::MAX } else { allowance };
+        let lanes: usize = attempts.min(self.options.jobs.get());
+        let jobs: NonZeroUsize =
+            NonZeroUsize::new(self.options.jobs.get() / lanes).expect("no more lanes than cores");
+        let (sender, messages) = mpsc::channel();
+        let (mut running, mut size, all): (usize, usize, usize) = (0, 1, joint.as_ref().map_or(0, Vec::len));
+        std::thread::scope(|scope| {
+            loop {
+                while running < lanes && self.ended.get().is_none() {
+                    let (batch, allowance): (Vec<Goal>, Duration) = match joint.take() {
+                        Some(all) => (all, allowance.saturating_mul(GROWTH)),
+                        None => (self.take(&mut waiting, size), allowance),
+                    };
+                    if batch.is_empty() {
+                        break;
                     }
+                    let timeout: Option<Duration> =
+                        self.options.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()));
+                    let (options, sender) =
+                        (Options { timeout, jobs, ..self.options.clone() }, sender.clone());
+                    let (system, ended): (&Arc<System>, &OnceLock<String>) = (self.system, self.ended);
+                    scope.spawn(move || attempt(system, batch, &options, allowance, ended, &sender));
+                    running += 1;
+                }
+                if running == 0 {
                     return;
                 }
+                match messages.recv().expect("a sender is kept") {
+                    Message::Progress(engines) => {
+                        self.observer.watch(&engines).into_iter().for_each(|reason| self.end(reason))
+                    }
+                    Message::Done(batch, report) => {
+                        size = if matches!(report.verdict, Verdict::Safe(_)) {
+                            (2 * batch.len()).min(all / 2)
+                        } else {
+                            1
+                        };
+                        running -= 1;
+                        self.conclude(&batch, *report);
+                        // What a smaller batch leaves open is tried again one by one.
+                        if (2..all).contains(&batch.len()) {
+                            batch.iter().rev().for_each(|&goal| waiting.push_front(goal));
+                        }
+                    }
+                }
+            }
+        });
+    }
+
+    /// The next batch: up to `size` open bad-state properties, or one justice property.
+    fn take(&self, waiting: &mut VecDeque<Goal>, size: usize) -> Vec<Goal> {
+        waiting.retain(|goal| self.open.contains(goal));
+        let count: usize = waiting.iter().take(size).take_while(|goal| is_safety(goal)).count();
+        waiting.drain(..count.max(1).min(waiting.len())).collect()
+    }
+
+    fn end(&self, reason: String) {
+        self.ended.get_or_init(|| reason);
+    }
+
+    fn settle(&mut self, goals: &[Goal], report: Report) {
+        let fresh: Vec<Goal> = goals.iter().copied().filter(|goal| self.open.remove(goal)).collect();
+        if self.stop_at_first && matches!(report.verdict, Verdict::Unsafe(_)) {
+            self.end("not decided before the first failure".into());
+        }
+        if !fresh.is_empty() {
+            self.observer.decided(&fresh, report);
+        }
+        if self.open.is_empty() {
+            self.end(OUT_OF_TURN.into());
+        }
+    }
+
+    fn conclude(&mut self, batch: &[Goal], report: Report) {
+        match &report.verdict {
+            Verdict::Safe(_) => self.settle(batch, report),
+            Verdict::Unsafe(_) => self.settle_failures(report),
+            Verdict::Unknown(reason) if reason == OUT_OF_TURN => {}
+            Verdict::Unknown(reason) => {
+                if reason == TIME_LIMIT {
+                    self.end(reason.clone());
+                }
+                let is_bounded: bool =
+                    self.options.depth.is_some_and(|depth| reason.contains(&bound_reached(depth)));
+                if batch.len() == 1 || self.stop_at_first || is_bounded {
+                    self.settle(batch, report);
+                }
             }
         }
     }
 
-    /// Settles the property that failed, and the others that fail on the same trace.
+    /// Settles the property that failed, and the others that fail on the same trace, unless each needs its shortest.
     fn settle_failures(&mut self, report: Report) {
         let Verdict::Unsafe(found) = report.verdict.clone() else { return };
         self.settle(&[found.property], report.clone());
-        while self.ended.is_none() && found.lasso.is_none() {
-            let bads: Vec<usize> = self
-                .open
-                .iter()
-                .filter(|goal| matches!(goal, Goal::Bad(_)))
-                .map(|goal| goal.index())
-                .collect();
+        while self.ended.get().is_none() && found.lasso.is_none() && self.options.engine != Engine::Bmc {
+            let bads: Vec<usize> = self.open.iter().copied().filter(is_safety).map(Goal::index).collect();
             let Some(Ok(also)) =
                 (!bads.is_empty()).then(|| replay(self.system, &bads, &found.trace, &Control::default()))
             else {

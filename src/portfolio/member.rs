@@ -8,6 +8,7 @@ use crate::control::{Control, Outcome, Stop};
 use crate::engine::car::Direction;
 use crate::engine::invariants::WordProblem;
 use crate::engine::pdr::{Clauses, Config, Ctg, Mode, Pdr, SatEncoding};
+use crate::engine::wander::Wanderer;
 use crate::engine::{BitProblem, Evidence, bmc, car, kind, sim, swarm};
 use crate::preprocess;
 use crate::solver::Encoding;
@@ -15,6 +16,8 @@ use crate::solver::Encoding;
 /// The work that PDR gets before preprocessing, per gate and at least: easy models end here.
 const QUICK_TICKS_PER_GATE: u64 = 100;
 const QUICK_TICKS: u64 = 300_000;
+/// Simulating this many gates takes about as long as a tick of the SAT solver.
+const GATES_PER_TICK: u64 = 6;
 /// Where the adaptive cube probability starts: on SAT a polytope costs most, on integers a cube.
 const CUBE_PRIOR_ON_SAT: f64 = 0.98;
 const CUBE_PRIOR_ON_INTEGERS: f64 = 0.01;
@@ -64,6 +67,28 @@ pub(super) fn quick_pdr(
     match Pdr::on_sat(&encoding, &pdr_config(options, CUBE_PRIOR_ON_SAT), control).limited_to(budget).run() {
         Err(Stop::GaveUp(_)) => Ok(None),
         outcome => outcome.map(Some),
+    }
+}
+
+/// PDR and the random search take turns.
+pub(super) fn pdr_or_wander(
+    bits: &Arc<BitProblem>,
+    options: &Options,
+    control: &Control,
+) -> Outcome<Evidence> {
+    let encoding: Arc<SatEncoding> = SatEncoding::new(bits, Clauses::Simplified, control)?;
+    let (mut pdr, mut wanderer) = (
+        Pdr::on_sat(&encoding, &pdr_config(options, CUBE_PRIOR_ON_SAT), control),
+        Wanderer::new(bits, options.seed),
+    );
+    let steps: u64 = 1 + QUICK_TICKS * GATES_PER_TICK / bits.netlist.circuit.size() as u64;
+    loop {
+        let found: Option<Evidence> = pdr.run_for(QUICK_TICKS)?;
+        if let Some(evidence) =
+            found.map_or_else(|| wanderer.run(steps, control), |evidence| Ok(Some(evidence)))?
+        {
+            return Ok(evidence);
+        }
     }
 }
 

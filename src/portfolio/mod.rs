@@ -13,6 +13,10 @@ mod scheduler;
 mod subject;
 
 #[cfg(test)]
+mod certificate_tests;
+#[cfg(test)]
+mod liveness_tests;
+#[cfg(test)]
 mod tests;
 
 pub use certify::is_valid;

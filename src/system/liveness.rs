@@ -1,7 +1,7 @@
 //! Liveness as safety: two systems whose one bad state is unreachable if a justice property holds.
 
 use super::{Property, State, System};
-use crate::term::{Sort, Term, TermSet};
+use crate::term::{Sort, Term, TermMap, TermSet, Terms};
 
 impl System {
     /// What must hold infinitely often on a path that breaks the justice property.
@@ -18,6 +18,40 @@ impl System {
             .copied()
             .filter(|state| state.next.is_some() && (all || cone.contains(&state.var)))
             .collect()
+    }
+
+    /// The same system, constrained to keep every flag that a condition needs and that never comes back once it is lost.
+    /// The fair paths that break the property stay as they are.
+    pub fn without_dead_ends(&self, justice: usize) -> System {
+        let mut system: System = self.clone();
+        let terms: &mut Terms = &mut system.terms;
+        terms.rewriting = true;
+        let is_phase = |state: &&State| state.next == Some(Term::TRUE);
+        let later: TermMap<Term> =
+            self.states.iter().filter(is_phase).map(|state| (state.var, Term::TRUE)).collect();
+        let conditions: Vec<Term> = self
+            .recurring(justice)
+            .into_iter()
+            .map(|condition| terms.substitute(condition, &mut later.clone()))
+            .collect();
+        let needed: TermMap<bool> = conditions
+            .into_iter()
+            .flat_map(|condition| terms.conjuncts(condition))
+            .map(|part| terms.polarity(part))
+            .collect();
+        for state in &mut system.states {
+            let (var, Some(next), Some(&truth)) = (state.var, state.next, needed.get(&state.var)) else {
+                continue;
+            };
+            let mut lost: TermMap<Term> =
+                later.clone().into_iter().chain([(var, Term::of(!truth))]).collect();
+            if terms.substitute(next, &mut lost) == Term::of(!truth) {
+                system.constraints.push(terms.literal(next, truth));
+                state.next = Some(Term::of(truth));
+            }
+        }
+        terms.rewriting = self.terms.rewriting;
+        system
     }
 
     /// A flag that starts as 0. `next` gets the flag itself.

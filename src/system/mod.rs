@@ -12,6 +12,7 @@ mod concretise;
 mod liveness;
 mod narrow;
 mod normalise;
+mod parametrise;
 mod problem;
 mod reduce;
 mod relation;

@@ -10,6 +10,8 @@ const MOST_RETIMED: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Simplification {
     None,
+    /// Only solves constraints for inputs, which holds from any state and helps a random search.
+    Inputs,
     /// Only steps through which an invariant can be carried back: all but narrowing.
     Certifiable,
     Full,
@@ -20,7 +22,9 @@ impl Problem {
     pub fn prepare(mut self, simplification: Simplification) -> Problem {
         self.restrict();
         self.settle_inits();
-        if simplification != Simplification::None {
+        if simplification == Simplification::Inputs {
+            self.parametrise_inputs();
+        } else if simplification != Simplification::None {
             self.make_functional();
             self.merge_registers();
             let mut rounds = 0..MOST_RETIMED;

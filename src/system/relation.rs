@@ -18,8 +18,7 @@ impl Problem {
         if !self.registers.iter().any(|register| unknowns.contains(&register.next)) {
             return;
         }
-        let is_phase = |r: &&Register| r.init == Some(Term::FALSE) && r.next == Term::TRUE;
-        let started: Option<Term> = self.registers.iter().find(is_phase).map(|register| register.var);
+        let started: Option<Term> = self.phase();
         let needed: Vec<Term> = self.terms.conjuncts(self.bad);
         let flags: Vec<Register> =
             self.registers.iter().copied().filter(|r| needed.contains(&r.var)).collect();

@@ -153,7 +153,13 @@ impl<B: Backend> Pdr<B> {
     }
 
     pub fn run(&mut self) -> Outcome<Evidence> {
-        loop {
+        self.run_for(u64::MAX).map(|evidence| evidence.expect("the work is unlimited"))
+    }
+
+    /// Pauses after about this much work; another call goes on from there.
+    pub fn run_for(&mut self, work: u64) -> Outcome<Option<Evidence>> {
+        let end: u64 = self.reach.backend.work().saturating_add(work);
+        while self.reach.backend.work() < end {
             let top: usize = self.reach.frames.top();
             let evidence: Option<Evidence> = if let Some((obligation, frame)) = self.obligations.pop(top) {
                 self.block(obligation, frame)?
@@ -162,10 +168,11 @@ impl<B: Backend> Pdr<B> {
             } else {
                 self.next_frame()?
             };
-            if let Some(evidence) = evidence {
+            if evidence.is_some() {
                 return Ok(evidence);
             }
         }
+        Ok(None)
     }
 
     fn next_frame(&mut self) -> Outcome<Option<Evidence>> {

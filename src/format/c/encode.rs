@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Refusal;
 use super::graph::{Block, Exit, Fault, Graph, Head, Instruction, Note};
 use crate::system::{Property, State, System, influence};
-use crate::term::{Bv, Sort, Term, TermMap, TermSet, Terms};
+use crate::term::{Bv, Op, Sort, Term, TermMap, TermSet, Terms};
 
 /// Paths share the values of so many slots at a time, until one of them writes there.
 const PAGE: usize = 64;
@@ -241,17 +241,42 @@ pub(super) fn encode(mut graph: Graph) -> Result<Encoded, Refusal> {
             nexts.insert(var, executor.terms.ite(arrives, value, nexts[&var]));
         }
     }
-    let system: System = assemble(executor.terms, counter, &nexts, &notes, graph.goal);
+    let system: System = assemble(executor.terms, counter, nexts, &mut notes, graph.goal);
     Ok(Encoded { system, counter, notes, heads, graph })
+}
+
+/// BTOR2 has constant arrays only as inits, so each becomes a state that keeps its init. Returns those inits.
+fn name_constant_arrays(
+    terms: &mut Terms,
+    nexts: &mut TermMap<Term>,
+    notes: &mut [(Note, Term, Term)],
+) -> TermMap<Term> {
+    let mut roots: Vec<&mut Term> =
+        nexts.values_mut().chain(notes.iter_mut().flat_map(|note| [&mut note.1, &mut note.2])).collect();
+    let fills: Vec<Term> = terms
+        .cone(roots.iter().map(|root| **root))
+        .into_iter()
+        .filter(|&term| terms[term].op == Op::Fill)
+        .collect();
+    let inits: Vec<(Term, Term)> =
+        fills.into_iter().map(|fill| (terms.var(terms[fill].sort, "$zeros"), fill)).collect();
+    let mut map: TermMap<Term> = inits.iter().map(|&(var, fill)| (fill, var)).collect();
+    for root in roots.iter_mut().filter(|_| !inits.is_empty()) {
+        **root = terms.substitute(**root, &mut map);
+    }
+    nexts.extend(inits.iter().map(|&(var, _)| (var, var)));
+    inits.into_iter().collect()
 }
 
 fn assemble(
     mut terms: Terms,
     counter: Term,
-    nexts: &TermMap<Term>,
-    notes: &[(Note, Term, Term)],
+    mut nexts: TermMap<Term>,
+    notes: &mut [(Note, Term, Term)],
     goal: Option<Fault>,
 ) -> System {
+    let mut inits: TermMap<Term> = name_constant_arrays(&mut terms, &mut nexts, notes);
+    inits.insert(counter, terms.number(terms.width(counter), 0));
     let property = |fault: Fault| -> Option<Property> {
         let failures = notes.iter().filter(|note| matches!(note.0, Note::Failure(kind, _) if kind == fault));
         let bad: Term = terms.any(failures.map(|note| note.1));
@@ -262,8 +287,8 @@ fn assemble(
     let cone: TermSet = influence(&terms, roots, |var| nexts.get(&var).copied());
     let (states, inputs): (Vec<Term>, Vec<Term>) =
         cone.into_iter().filter(|&term| terms.is_var(term)).sorted().partition(|var| nexts.contains_key(var));
-    let entry: Term = terms.number(terms.width(counter), 0);
-    let state = |var: Term| State { var, init: (var == counter).then_some(entry), next: Some(nexts[&var]) };
+
+    let state = |var: Term| State { var, init: inits.get(&var).copied(), next: Some(nexts[&var]) };
     let states: Vec<State> = states.into_iter().sorted_by_key(|&var| var != counter).map(state).collect();
     terms.rewriting = false;
     System { terms, inputs, states, properties, ..System::default() }

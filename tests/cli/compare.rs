@@ -1,12 +1,10 @@
 //! `polycube compare`.
 
-mod common;
-
 use std::fs;
 
-use common::{polycube, run};
+use crate::common::{polycube, run};
 
-const SAFE: &str = include_str!("../models/token_ring.aag");
+const SAFE: &str = include_str!("../../models/token_ring.aag");
 
 #[test]
 fn the_three_modes_run_over_a_folder_and_fill_both_reports() {
@@ -76,4 +74,18 @@ fn a_bad_configuration_is_refused_before_anything_runs() {
     polycube(&["compare", "models", "--config", "odd=--engine bmc --mode cube"], "")
         .expect(2, "odd: --mode does not apply");
     run("compare models --tool gone=no-such-tool", "").expect(2, "cannot run gone");
+}
+
+#[test]
+fn shards_make_up_the_whole() {
+    let folder = crate::common::Folder::with(&[("m/a.aag", SAFE), ("m/b.aag", SAFE), ("m/c.aag", SAFE)]);
+    for (shard, models) in [(0, 2), (1, 1)] {
+        folder
+            .run(&format!("compare @m --config a= --shard {shard}/2 --csv @{shard}.csv"))
+            .expect(0, "total");
+        assert_eq!(folder.read(&format!("{shard}.csv")).lines().count(), 1 + models);
+    }
+    folder.run("compare --merge @0.csv @1.csv --csv @all.csv").expect(0, "total");
+    assert_eq!(folder.read("all.csv").lines().count(), 4);
+    folder.run("compare @m --shard 2/2").expect(2, "from 0 to N - 1");
 }

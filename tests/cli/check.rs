@@ -1,8 +1,6 @@
 //! The command-line contract of `polycube check`.
 
-mod common;
-
-use common::run;
+use crate::common::run;
 use serde_json::Value;
 
 fn json(line: &str, input: &str) -> Value {
@@ -10,7 +8,7 @@ fn json(line: &str, input: &str) -> Value {
 }
 
 /// `x` counts from 0 in 64 bits. b0 holds, and b1 fails at the given depth.
-fn counter(depth: u64) -> String {
+pub fn counter(depth: u64) -> String {
     format!(
         "1 sort bitvec 1\n2 sort bitvec 64\n3 zero 2\n4 state 2 x\n5 init 2 4 3\n6 inc 2 4\n7 next 2 4 6\n\
          8 ult 1 4 3\n9 bad 8 below_zero\n10 constd 2 {depth}\n11 eq 1 4 10\n12 bad 11 arrives\n"
@@ -19,7 +17,7 @@ fn counter(depth: u64) -> String {
 
 #[test]
 fn our_models_get_their_verdicts() {
-    for line in include_str!("../models/manifest.tsv").lines().skip(1) {
+    for line in include_str!("../../models/manifest.tsv").lines().skip(1) {
         let (file, verdict) = line.split_once('\t').unwrap();
         let ran = run(&format!("check models/{file}"), "")
             .expect(if verdict == "safe" { 0 } else { 10 }, "decided by");
@@ -58,7 +56,7 @@ fn a_property_is_selected_by_id_or_by_name() {
 #[test]
 fn a_limit_is_never_safe() {
     for engine in ["auto", "pdr", "cfa", "car", "bmc", "kind", "sim"] {
-        run(&format!("check - --engine {engine} --depth 5"), counter(1 << 60))
+        run(&format!("check - --property b1 --engine {engine} --depth 5"), counter(1 << 60))
             .expect(30, "no counterexample up to depth 5");
         run(&format!("check - --engine {engine} --timeout 0.2"), counter(1 << 60))
             .expect(30, "time limit reached");

@@ -1,11 +1,9 @@
 //! A quick part of the benchmark corpus. It is not part of the project, so these tests need a copy in
 //! `../shared/corpus` or in the folder that `POLYCUBE_CORPUS` names, and do nothing without one.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 
-use common::run;
+use crate::common::run;
 
 /// The path and the columns of each model in a suite.
 fn suite(name: &str) -> Vec<(String, Vec<String>)> {

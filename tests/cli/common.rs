@@ -39,3 +39,34 @@ pub fn polycube(arguments: &[&str], input: impl AsRef<[u8]>) -> Ran {
 pub fn run(line: &str, input: impl AsRef<[u8]>) -> Ran {
     polycube(&line.split_whitespace().collect::<Vec<_>>(), input)
 }
+
+/// A temporary folder. `@name` in a command line is a file in it.
+pub struct Folder(pub tempfile::TempDir);
+
+impl Folder {
+    pub fn with(files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, content)| folder.write(name, content));
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).display().to_string()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.0.path().join(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Splits `line` as a shell would.
+    pub fn run(&self, line: &str) -> Ran {
+        let word = |word: String| word.strip_prefix('@').map_or(word.clone(), |name| self.path(name));
+        let words: Vec<String> = shlex::split(line).unwrap().into_iter().map(word).collect();
+        polycube(&words.iter().map(String::as_str).collect::<Vec<_>>(), "")
+    }
+}

@@ -1,12 +1,10 @@
 //! The readers: files as people save them, bad input, and words rebuilt from latches.
 
-mod common;
-
-use common::run;
+use crate::common::run;
 use polycube::format::parse;
 
-const BTOR2: &str = include_str!("../models/overshoots.btor2");
-const AIGER: &str = include_str!("../models/counter_reaches_five.aag");
+const BTOR2: &str = include_str!("../../models/overshoots.btor2");
+const AIGER: &str = include_str!("../../models/counter_reaches_five.aag");
 
 #[test]
 fn a_file_as_people_save_it_gives_the_same_result() {
@@ -61,7 +59,7 @@ fn bad_input_is_refused_with_its_line() {
     ] {
         run("check -", text).expect(2, &format!("<stdin>:{message}"));
     }
-    run("check -", head).expect(2, "no bad-state property");
+    run("check -", head).expect(2, "no property to check");
     run("check no-such-file.btor2", "").expect(2, "cannot read no-such-file.btor2");
 }
 
