@@ -1,7 +1,10 @@
 //! Polycube, a word-level model checker.
 //!
-//! Each module uses only those before it in this list: `control`, `term`, `system`, `format`, `domain`,
-//! `circuit`, `solver`, `preprocess`, `evidence`, `engine`, `portfolio`.
+//! Build a [`system::System`], or read one with [`format::parse`], and give it to [`check`], [`check_justice`] or
+//! [`check_each`]. `examples/counter.rs` shows how.
+//!
+//! Each module uses only those before it in this list: `control`, `term`, `system`, `domain`, `circuit`,
+//! `format`, `solver`, `preprocess`, `evidence`, `engine`, `portfolio`.
 
 pub mod circuit;
 pub mod control;
