@@ -7,7 +7,7 @@ use polycube::circuit::{Cnf, Lit, Netlist};
 use polycube::control::Control;
 use polycube::domain::{Domain, SetSimulator};
 use polycube::solver::sat::Solver;
-use polycube::system::{Problem, Simulator};
+use polycube::system::{Problem, Simplification, Simulator};
 use polycube::term::Tape;
 
 fn main() {

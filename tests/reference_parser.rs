@@ -78,5 +78,16 @@ fn every_operator_accepts_the_same_sorts() {
         .iter()
         .filter(|line| ours(&format!("{head}7 {line}\n")) != reference(&format!("{head}7 {line}\n")))
         .collect();
-    assert_eq!(differing, [""; 0]);
+    // This release of the reference also accepts a slice beyond its operand, and a choice of another sort than its arms.
+    let is_ill_sorted = |line: &&String| match line.split(' ').collect::<Vec<_>>()[..] {
+        ["ite", sort, "4", then, _] => ["4", "-5", "6"][sort.parse::<usize>().unwrap() - 1] != then,
+        ["slice", _, operand, high, _] => {
+            high.parse::<usize>().unwrap() >= [1, 4, 8][operand.parse::<usize>().unwrap() - 4]
+        }
+        _ => false,
+    };
+    assert!(
+        differing.iter().all(|line| is_ill_sorted(line) && ours(&format!("{head}7 {line}\n")).is_none()),
+        "{differing:?}"
+    );
 }

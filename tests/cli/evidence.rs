@@ -82,7 +82,7 @@ fn another_parser_reads_the_waveform_with_its_scopes_and_memories() {
         let mut waves = wellen::simple::read(folder.path("t.vcd")).unwrap();
         let mut history = |scopes: &[&str], name: &str| {
             let signal =
-                waves.hierarchy()[waves.hierarchy().lookup_var(scopes, &name).expect(name)].signal_ref();
+                waves.hierarchy()[waves.hierarchy().lookup_var(scopes, name).expect(name)].signal_ref();
             waves.load_signals(&[signal]);
             waves
                 .get_signal(signal)

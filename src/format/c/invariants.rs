@@ -48,20 +48,19 @@ fn at_head(program: &Program, terms: &mut Terms, holds: Term, head: &Head, code:
 pub fn loop_invariants(program: &Program, claim: &Claim) -> Vec<LoopInvariant> {
     let mut terms: Terms = claim.terms.clone();
     let copies = program.heads.iter().into_group_map_by(|(head, _)| (head.at, head.is_loop));
-    let invariant =
-        |((at, is_loop), copies): ((usize, bool), Vec<&(Head, Option<Bv>)>)| -> Option<LoopInvariant> {
-            let case = |(head, code): &(Head, Option<Bv>)| {
-                Some(at_head(program, &mut terms, claim.holds, head, code.as_ref()?))
-                    .filter(|conjuncts| !conjuncts.is_empty())
-            };
-            let cases: Vec<Vec<String>> =
-                copies.into_iter().map(case).collect::<Option<Vec<_>>>()?.into_iter().unique().collect();
-            let conjuncts: Vec<String> = match &cases[..] {
-                [only] => only.clone(),
-                _ => vec![cases.iter().map(|case| format!("({})", conjunction(case))).join(" || ")],
-            };
-            Some(LoopInvariant { at, is_loop, conjuncts })
+    let invariant = |((at, is_loop), copies): ((usize, bool), Vec<_>)| -> Option<LoopInvariant> {
+        let case = |(head, code): &(Head, Option<Bv>)| {
+            Some(at_head(program, &mut terms, claim.holds, head, code.as_ref()?))
+                .filter(|conjuncts| !conjuncts.is_empty())
         };
+        let cases: Vec<Vec<String>> =
+            copies.into_iter().map(case).collect::<Option<Vec<_>>>()?.into_iter().unique().collect();
+        let conjuncts: Vec<String> = match &cases[..] {
+            [only] => only.clone(),
+            _ => vec![cases.iter().map(|case| format!("({})", conjunction(case))).join(" || ")],
+        };
+        Some(LoopInvariant { at, is_loop, conjuncts })
+    };
     copies.into_iter().sorted_by_key(|group| group.0).filter_map(invariant).collect()
 }
 
