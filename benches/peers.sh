@@ -28,4 +28,5 @@ both=(--config 'default=--jobs 2' --config 'cube=--mode cube --jobs 1')
 compare hardware "$corpus"/{hardware,arrays,sosylab} "${both[@]}" "${ric3[@]}"
 compare aiger "$corpus/aiger" "${both[@]}" "${ric3[@]}" "${abc[@]}"
 compare software "$corpus/software" --config 'default=--jobs 2' "${ric3[@]}" "${spacer[@]}"
+compare liveness "$corpus/liveness" --config 'default=--jobs 2'
 compare modes "$corpus"/software/{bitvector,loop-invgen} --modes --simulations "${ric3[@]}" "${spacer[@]}"

@@ -70,6 +70,11 @@ impl Control {
         Control(Arc::new(Shared { wait: Some(wait), ..Shared::default() }))
     }
 
+    /// One for which an interruption is the end.
+    pub fn cancellable() -> Control {
+        Control::new(Box::new(|| Err(Stop::Cancelled)))
+    }
+
     /// Engines call this often. It costs one load unless the scheduler wants the core back.
     #[inline]
     pub fn checkpoint(&self) -> Outcome<()> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
-use polycube::control::{Control, Stop};
+use polycube::control::Control;
 use polycube::portfolio::{EngineReport, TIME_LIMIT};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -82,8 +82,7 @@ impl Progress {
         activity: &str,
         work: impl FnOnce(&Control) -> Result<T, Failure> + Send + 'static,
     ) -> Result<Result<T, String>, Failure> {
-        let ((sender, receiver), control) =
-            (mpsc::channel(), Control::new(Box::new(|| Err(Stop::Cancelled))));
+        let ((sender, receiver), control) = (mpsc::channel(), Control::cancellable());
         let own: Control = control.clone();
         std::thread::spawn(move || sender.send(work(&own)).ok());
         let reason: &str = loop {

@@ -129,7 +129,7 @@ impl Observer for Vec<(Goal, Verdict)> {
 
 #[test]
 fn each_of_many_properties_gets_its_own_verdict() {
-    for seed in 0..80 {
+    for seed in 0..300 {
         let mut system = random::system(seed);
         let var = system.states.last().unwrap().var;
         for value in 0..5 {
@@ -137,10 +137,10 @@ fn each_of_many_properties_gets_its_own_verdict() {
             system.properties.push(crate::system::Property::new(bad));
         }
         let (system, mut results) = (Arc::new(system), Vec::new());
-        let engine = [Engine::Auto, Engine::Bmc][seed as usize % 2];
+        let engine = [Engine::Auto, Engine::Auto, Engine::Bmc][seed as usize / 3 % 3];
         let options = Options {
             engine,
-            depth: Some(40),
+            depth: (engine == Engine::Bmc).then_some(40),
             jobs: (1 + seed as usize % 3).try_into().unwrap(),
             ..Options::default()
         };

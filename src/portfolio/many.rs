@@ -1,23 +1,28 @@
 //! Many properties in one run.
 //!
-//! Each round tries the open bad-state properties all together, and then in batches that grow while they succeed,
-//! several batches at once. A batch shares its preprocessing, its frames and its proof, and a counterexample is
-//! tried on every open property. Each round allows more time than the last.
+//! Each round first surveys the open bad-state properties with short runs of PDR that share their work. Then the
+//! portfolio tries them all together, and in batches that grow while they succeed, several batches at once.
+//! A counterexample is tried on every open property. Each round allows more time than the last.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::{Engine, EngineReport, Options, Report, TIME_LIMIT, Verdict, check, check_justice};
-use crate::control::Control;
+use super::survey::Survey;
+use super::{Engine, EngineReport, Options, Proofs, Report, TIME_LIMIT, Verdict, check, check_justice};
+use crate::control::{Control, Stop};
 use crate::engine::bound_reached;
 use crate::evidence::replay;
 use crate::system::{Goal, System};
 
 const FIRST_ALLOWANCE: Duration = Duration::from_millis(50);
 const GROWTH: u32 = 5;
+/// The survey is for this many properties, and is given up if it takes longer than this to set up.
+const SURVEYED: std::ops::RangeInclusive<usize> = 4..=10_000;
+const LONGEST_SETUP: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(10);
 const OUT_OF_TURN: &str = "its turn is over";
 
 /// Who is told about a run.
@@ -60,8 +65,14 @@ pub fn check_each(
         (goals.iter().copied().collect(), OnceLock::new());
     let mut rounds: Rounds =
         Rounds { system, options, observer, started: Instant::now(), open, stop_at_first, ended: &ended };
-    let mut allowance: Duration = FIRST_ALLOWANCE;
+    let (mut allowance, mut survey): (Duration, Option<Arc<Survey>>) =
+        (FIRST_ALLOWANCE, rounds.prepare_survey());
+    survey.iter().for_each(|survey| rounds.survey(survey, allowance / GROWTH));
     while ended.get().is_none() && !rounds.open.is_empty() {
+        // The survey goes on for as long as it decides a quarter of what is open.
+        let open: usize = rounds.open.len();
+        survey.iter().for_each(|survey| rounds.survey(survey, allowance));
+        survey = survey.filter(|_| rounds.open.len() <= open * 3 / 4 && !rounds.open.is_empty());
         rounds.round(allowance);
         allowance = allowance.saturating_mul(GROWTH);
     }
@@ -91,14 +102,87 @@ fn attempt(
 }
 
 impl Rounds<'_> {
+    fn open_bads(&self) -> Vec<usize> {
+        self.open.iter().copied().filter(is_safety).map(Goal::index).collect()
+    }
+
+    /// Waits for what another thread sends, unless the run ends first.
+    fn receive<T>(&mut self, results: &Receiver<T>, patience: Duration) -> Option<T> {
+        let started: Instant = Instant::now();
+        while self.ended.get().is_none() && started.elapsed() < patience {
+            let result: Result<T, RecvTimeoutError> = results.recv_timeout(POLL);
+            let is_late: bool = self.options.timeout.is_some_and(|timeout| self.started.elapsed() >= timeout);
+            self.observer
+                .watch(&[])
+                .or(is_late.then(|| TIME_LIMIT.into()))
+                .into_iter()
+                .for_each(|reason| self.end(reason));
+            if !matches!(result, Err(RecvTimeoutError::Timeout)) {
+                return result.ok();
+            }
+        }
+        None
+    }
+
+    fn prepare_survey(&mut self) -> Option<Arc<Survey>> {
+        let (system, bads, options) = (self.system.clone(), self.open_bads(), self.options.clone());
+        let is_default: bool =
+            options.engine == Engine::Auto && options.proofs == Proofs::Checked && options.depth.is_none();
+        if !is_default || self.stop_at_first || !SURVEYED.contains(&bads.len()) {
+            return None;
+        }
+        let ((sender, results), control) = (mpsc::channel(), Control::cancellable());
+        let own: Control = control.clone();
+        std::thread::spawn(move || sender.send(Survey::new(&system, &bads, &options, &own)).ok());
+        let survey: Option<Survey> = self.receive(&results, LONGEST_SETUP).and_then(Result::ok);
+        control.set_interrupted(true);
+        survey.map(Arc::new)
+    }
+
+    /// What the survey cannot decide, for whatever reason, is left to the portfolio.
+    fn survey(&mut self, survey: &Arc<Survey>, allowance: Duration) {
+        let ((sender, results), queue) =
+            (mpsc::channel(), Arc::new(Mutex::new(self.open_bads().into_iter())));
+        let controls: Vec<Control> = (0..self.options.jobs.get()).map(|_| Control::cancellable()).collect();
+        for control in controls.iter().cloned() {
+            let (survey, sender, queue, seed) =
+                (survey.clone(), sender.clone(), queue.clone(), self.options.seed);
+            std::thread::spawn(move || {
+                while let Some(property) = { queue.lock().expect("no holder panics").next() } {
+                    let started: Instant = Instant::now();
+                    match survey.decide(property, allowance, seed, &control) {
+                        Ok(Some(verdict)) => drop(sender.send((property, verdict, started.elapsed()))),
+                        Err(Stop::Cancelled) => return,
+                        _ => {}
+                    }
+                }
+            });
+        }
+        drop(sender);
+        while let Some((property, verdict, time)) = self.receive(&results, Duration::MAX) {
+            self.conclude(
+                &[Goal::Bad(property)],
+                Report { verdict, engine: Some("pdr-shared".into()), time, engines: Vec::new() },
+            );
+        }
+        controls.iter().for_each(|control| control.set_interrupted(true));
+    }
+
     fn round(&mut self, allowance: Duration) {
         let (bads, justice): (Vec<Goal>, Vec<Goal>) = self.open.iter().copied().partition(is_safety);
         let is_split: bool = bads.len() > 1 && !self.stop_at_first;
         let mut waiting: VecDeque<Goal> = bads.iter().filter(|_| is_split).chain(&justice).copied().collect();
         let mut joint: Option<Vec<Goal>> = (!bads.is_empty()).then_some(bads);
         let attempts: usize = waiting.len() + usize::from(joint.is_some());
-        let allowance: Duration = if attempts == 1 { Duration::MAX } else { allowance };
-        let lanes: usize = attempts.min(self.options.jobs.get());
+        let lanes: usize = attempts.min(self.options.jobs.get()).max(1);
+        // If the time left does not reach for the next round too, this one shares it out.
+        let left: Option<Duration> =
+            self.options.timeout.map(|timeout| timeout.saturating_sub(self.started.elapsed()));
+        let share: Option<Duration> =
+            left.map(|left| (left / attempts.max(1) as u32).saturating_mul(lanes as u32));
+        let share: Option<Duration> =
+            share.filter(|&share| (FIRST_ALLOWANCE..allowance.saturating_mul(GROWTH)).contains(&share));
+        let allowance: Duration = if attempts == 1 { Duration::MAX } else { share.unwrap_or(allowance) };
         let jobs: NonZeroUsize =
             NonZeroUsize::new(self.options.jobs.get() / lanes).expect("no more lanes than cores");
         let (sender, messages) = mpsc::channel();
@@ -107,7 +191,10 @@ impl Rounds<'_> {
             loop {
                 while running < lanes && self.ended.get().is_none() {
                     let (batch, allowance): (Vec<Goal>, Duration) = match joint.take() {
-                        Some(all) => (all, allowance.saturating_mul(GROWTH)),
+                        Some(all) => (
+                            all,
+                            allowance.saturating_mul(if is_split && share.is_none() { GROWTH } else { 1 }),
+                        ),
                         None => (self.take(&mut waiting, size), allowance),
                     };
                     if batch.is_empty() {
@@ -193,7 +280,7 @@ impl Rounds<'_> {
         let Verdict::Unsafe(found) = report.verdict.clone() else { return };
         self.settle(&[found.property], report.clone());
         while self.ended.get().is_none() && found.lasso.is_none() && self.options.engine != Engine::Bmc {
-            let bads: Vec<usize> = self.open.iter().copied().filter(is_safety).map(Goal::index).collect();
+            let bads: Vec<usize> = self.open_bads();
             let Some(Ok(also)) =
                 (!bads.is_empty()).then(|| replay(self.system, &bads, &found.trace, &Control::default()))
             else {

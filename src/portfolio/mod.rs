@@ -11,6 +11,7 @@ mod refine;
 mod report;
 mod scheduler;
 mod subject;
+mod survey;
 
 #[cfg(test)]
 mod certificate_tests;

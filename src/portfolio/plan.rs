@@ -14,7 +14,7 @@ use crate::system::{Abstraction, Problem};
 
 /// Arrays with an index up to the first width are always expanded, and beyond the second never. In
 /// between, the default portfolio tries both.
-const ALWAYS_EXPANDED: u32 = 5;
+pub(super) const ALWAYS_EXPANDED: u32 = 5;
 pub(super) const WIDEST_EXPANDED: u32 = 12;
 /// Narrower multipliers and dividers are cheap enough as gates.
 pub(super) const NARROWEST_ABSTRACTED: u32 = 12;

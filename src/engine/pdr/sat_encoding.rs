@@ -54,10 +54,42 @@ impl SatEncoding {
                 control,
             )?;
         }
+        Ok(SatEncoding::loaded(bits, netlist, signals, cnf))
+    }
+
+    fn loaded(
+        bits: &Arc<BitProblem>,
+        netlist: Arc<Netlist>,
+        signals: Vec<Signal>,
+        cnf: Cnf,
+    ) -> Arc<SatEncoding> {
         let mut solver: Solver = Solver::default();
         solver.load(&cnf);
         solver.pack();
-        Ok(Arc::new(SatEncoding { bits: bits.clone(), netlist, signals, cnf: Arc::new(cnf), solver }))
+        Arc::new(SatEncoding { bits: bits.clone(), netlist, signals, cnf: Arc::new(cnf), solver })
+    }
+
+    /// With simplified clauses, in which each of `bads` can take the place of the netlist's own.
+    pub fn keeping(bits: &Arc<BitProblem>, bads: &[Lit], control: &Control) -> Outcome<Arc<SatEncoding>> {
+        let cnf: Cnf = Cnf::simplified(
+            &bits.netlist.circuit,
+            bits.netlist.roots().chain(bads.iter().copied()),
+            control,
+        )?;
+        Ok(SatEncoding::loaded(bits, bits.netlist.clone(), Vec::new(), cnf))
+    }
+
+    pub fn with_bad(&self, bad: Lit) -> Arc<SatEncoding> {
+        let mut netlist: Netlist = (*self.netlist).clone();
+        netlist.bad = bad;
+        let bits: Arc<BitProblem> = BitProblem::new(&self.bits.problem, &self.bits.usage, netlist);
+        Arc::new(SatEncoding {
+            netlist: bits.netlist.clone(),
+            bits,
+            signals: self.signals.clone(),
+            cnf: self.cnf.clone(),
+            solver: self.solver.clone(),
+        })
     }
 }
 
