@@ -144,9 +144,9 @@ impl Rounds<'_> {
         let ((sender, results), queue) =
             (mpsc::channel(), Arc::new(Mutex::new(self.open_bads().into_iter())));
         let controls: Vec<Control> = (0..self.options.jobs.get()).map(|_| Control::cancellable()).collect();
-        for control in controls.iter().cloned() {
-            let (survey, sender, queue, seed) =
-                (survey.clone(), sender.clone(), queue.clone(), self.options.seed);
+        for control in &controls {
+            let (control, survey, sender, queue, seed) =
+                (control.clone(), survey.clone(), sender.clone(), queue.clone(), self.options.seed);
             std::thread::spawn(move || {
                 while let Some(property) = { queue.lock().expect("no holder panics").next() } {
                     let started: Instant = Instant::now();
