@@ -157,6 +157,24 @@ fn order(blocks: &[Block]) -> (Vec<usize>, Vec<bool>) {
     (order, is_head)
 }
 
+/// For each block, whether the program only ends from there on. Paths need not be merged for that.
+fn endings(blocks: &[Block], order: &[usize], is_head: &[bool]) -> Vec<bool> {
+    let mut ends: Vec<bool> = vec![false; blocks.len()];
+    for &index in order.iter().rev().filter(|&&index| !is_head[index]) {
+        let is_silent: bool = blocks[index]
+            .instructions
+            .iter()
+            .all(|instruction| matches!(instruction, Instruction::Assign(..)));
+        ends[index] = is_silent
+            && match blocks[index].exit {
+                Exit::Halt => true,
+                Exit::Jump(next) => ends[next],
+                Exit::Branch(..) | Exit::Refuse(_) => false,
+            };
+    }
+    ends
+}
+
 fn reachable(edges: &[Vec<usize>]) -> Vec<bool> {
     let (mut reached, mut pending): (Vec<bool>, Vec<usize>) = (vec![false; edges.len()], vec![0]);
     while let Some(block) = pending.pop() {
@@ -170,7 +188,8 @@ fn reachable(edges: &[Vec<usize>]) -> Vec<bool> {
 pub(super) fn encode(mut graph: Graph) -> Result<Encoded, Refusal> {
     let (order, is_head): (Vec<usize>, Vec<bool>) = order(&graph.blocks);
     let starts: Vec<usize> = order.iter().copied().filter(|&block| block == 0 || is_head[block]).collect();
-    let width: u32 = starts.len().ilog2() + 1;
+    let (width, ends): (u32, Vec<bool>) =
+        (starts.len().ilog2() + 1, endings(&graph.blocks, &order, &is_head));
     let mut codes: Vec<Option<Bv>> = vec![None; graph.blocks.len()];
     (0..).zip(&starts).for_each(|(code, &block)| codes[block] = Some(Bv::new(width, code)));
     let mut executor: Executor = Executor {
@@ -210,7 +229,7 @@ pub(super) fn encode(mut graph: Graph) -> Result<Encoded, Refusal> {
             }
             Exit::Halt | Exit::Refuse(_) => Vec::new(),
         };
-        for (condition, next) in ways {
+        for (condition, next) in ways.into_iter().filter(|way| !ends[way.1]) {
             let guard: usize = executor.guard(paths.guard, condition);
             if executor.guards[guard].whole != Term::FALSE {
                 edges[index].push(next);
