@@ -73,6 +73,9 @@ impl Executor {
     }
 
     fn evaluate(&mut self, term: Term, paths: &Paths) -> Term {
+        if self.terms[term].op.arity() == 0 {
+            return self.positions.get(&term).map_or(term, |&slot| paths.get(slot));
+        }
         let read = self.terms.support([term]).into_iter();
         let mut values: TermMap<Term> =
             read.filter_map(|var| Some((var, paths.get(*self.positions.get(&var)?)))).collect();

@@ -45,7 +45,11 @@ impl fmt::Display for Position<'_> {
     }
 }
 
-/// Calls `visit` on each comment, each literal in quotes, and each other character.
+fn is_name_part(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Calls `visit` on each comment, literal in quotes, word or run of blanks, and on each other character.
 fn pieces(text: &str, mut visit: impl FnMut(usize, &str)) {
     let mut at: usize = 0;
     while let Some(first) = text[at..].chars().next() {
@@ -60,6 +64,8 @@ fn pieces(text: &str, mut visit: impl FnMut(usize, &str)) {
                     ends
                 })
                 .map(|end| end + 2),
+            ' ' => rest.find(|c: char| c != ' '),
+            _ if is_name_part(first) => rest.find(|c: char| !is_name_part(c)),
             _ => Some(first.len_utf8()),
         };
         // What is not closed stays as it is, for the parser to refuse.
@@ -101,7 +107,7 @@ fn needs_preprocessor(text: &str) -> bool {
             && !word.ends_with("FUNCTION__")
     };
     text.lines().any(|line| line.trim_start().starts_with('#') && marker(line).is_none())
-        || text.split(|c: char| !c.is_alphanumeric() && c != '_').any(is_macro)
+        || text.split(|c: char| !is_name_part(c)).any(is_macro)
 }
 
 fn preprocess(
@@ -216,8 +222,7 @@ impl Source {
                     total -= std::mem::take(count)
                 }
                 _ if piece.starts_with(|c: char| c.is_ascii_punctuation() && !"_)]\"'".contains(c))
-                    || rest.starts_with("sizeof")
-                    || rest.starts_with("do ") =>
+                    || matches!(piece, "sizeof" | "do") =>
                 {
                     (*count, total) = (*count + 1, total + 1)
                 }
