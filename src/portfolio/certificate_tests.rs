@@ -47,10 +47,10 @@ fn every_engine_certifies_and_a_certificate_never_fits_an_unsafe_model() {
         let original = [random::system, random::system, random::retimed, random::data_mover]
             [seed as usize % 8 / 2](seed);
         let format = [Format::Btor2, Format::Btor2, Format::BinaryAiger][seed as usize % 3];
-        let (expected, text) = (random::shortest_counterexample(&original), through_text(original, format));
+        let (expected, text) = (original.shortest_counterexample(), through_text(original, format));
         let model = format::parse(&text).unwrap();
         if format == Format::Btor2 {
-            assert_eq!(random::shortest_counterexample(&model.system), expected, "seed {seed}");
+            assert_eq!(model.system.shortest_counterexample(), expected, "seed {seed}");
         }
         let options = Options {
             engine: engines[seed as usize % engines.len()],
@@ -152,7 +152,7 @@ fn each_of_many_properties_gets_its_own_verdict() {
         for (goal, verdict) in results {
             let alone =
                 System { properties: vec![system.properties[goal.index()].clone()], ..(*system).clone() };
-            match (verdict, random::shortest_counterexample(&alone)) {
+            match (verdict, alone.shortest_counterexample()) {
                 (Verdict::Unsafe(found), Some(depth)) => {
                     assert!(
                         found.property == goal && (engine == Engine::Auto || found.depth() == depth),

@@ -112,10 +112,7 @@ fn every_method_agrees_with_the_search_for_fair_cycles() {
 #[test]
 fn counting_rounds_never_proves_a_property_that_fails() {
     for system in (0..400).map(circuit).filter(|system| shortest_lasso(system, 0).is_some()) {
-        assert!(
-            crate::system::random::shortest_counterexample(&system.without_dead_ends(0).round_counter(0, 3))
-                .is_some()
-        );
+        assert!(system.without_dead_ends(0).round_counter(0, 3).shortest_counterexample().is_some());
     }
 }
 

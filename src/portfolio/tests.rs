@@ -12,8 +12,7 @@ fn agrees_with_explicit_search(options: Options, seeds: std::ops::Range<u64>) {
     let (mut verdicts, mut undecided) = (Vec::new(), Vec::new());
     for seed in seeds.start * scale..seeds.end * scale {
         let system = Arc::new(random::system(seed));
-        let (shortest, all) =
-            (random::shortest_counterexample(&system), (0..system.properties.len()).collect_vec());
+        let (shortest, all) = (system.shortest_counterexample(), (0..system.properties.len()).collect_vec());
         let options = Options {
             preprocess: seed % 3 != 0,
             seed,
@@ -170,11 +169,7 @@ fn abstracted_operators_and_memories() {
         cut_short += usize::from(rounds.get() > 7);
         if let Ok(finding) = outcome {
             verdicts.push((is_unsafe(&system, finding), rounds.get() > 1));
-            assert_eq!(
-                verdicts.last().unwrap().0,
-                random::shortest_counterexample(&system).is_some(),
-                "seed {seed}"
-            );
+            assert_eq!(verdicts.last().unwrap().0, system.shortest_counterexample().is_some(), "seed {seed}");
         }
     }
     let counts = verdicts.iter().counts();
@@ -186,7 +181,7 @@ fn narrowed_data() {
     let (control, options, mut narrowed) = (Control::default(), Options::default(), 0);
     for seed in 0..200 {
         let system = random::data_mover(seed);
-        let expected = random::shortest_counterexample(&system).is_some();
+        let expected = system.shortest_counterexample().is_some();
         let exact =
             Subject::new(Problem::new(&system, &[system.properties[0].bad]).prepare(Simplification::Full));
         narrowed += exact
@@ -231,7 +226,7 @@ fn retimed_registers() {
         let evidence = member::chosen_engine(&subject, &Options::default(), &control).unwrap();
         assert_eq!(
             is_unsafe(&system, subject.found(evidence).unwrap()),
-            random::shortest_counterexample(&system).is_some(),
+            system.shortest_counterexample().is_some(),
             "seed {seed}"
         );
     }

@@ -9,6 +9,7 @@ mod automaton;
 mod certificate;
 mod claim;
 mod concretise;
+mod explicit;
 mod liveness;
 mod narrow;
 mod normalise;

@@ -1,77 +1,8 @@
-//! Random small systems, and the explicit search that every engine is compared with.
-
-use itertools::Itertools;
-use rustc_hash::FxHashSet;
+//! Random small systems, for comparing every engine with explicit search.
 
 use super::{Property, State, System};
 use crate::term::random::{Generator, value};
-use crate::term::{Array, Bv, Op, Sort, Tape, Term, Terms, Value};
-
-fn all_values(sort: Sort) -> Vec<Value> {
-    let words = || (0..1 << sort.width).map(|word| Bv::new(sort.width, word));
-    if !sort.is_array() {
-        return words().map(Value::from).collect();
-    }
-    let array = |cells: Vec<Bv>| {
-        let mut array = Array::filled(Bv::zero(sort.width));
-        (0..).zip(cells).for_each(|(index, cell)| array.write(Bv::new(sort.index, index), cell));
-        Value::Array(array.into())
-    };
-    (0..1 << sort.index).map(|_| words()).multi_cartesian_product().map(array).collect()
-}
-
-/// Arrays with equal cells must compare equal, whatever their defaults.
-fn canonical(value: Value, sort: Sort) -> Vec<Bv> {
-    match value {
-        Value::Bv(word) => vec![word],
-        Value::Array(array) => {
-            (0..1 << sort.index).map(|index| array.read(&Bv::new(sort.index, index)).clone()).collect()
-        }
-    }
-}
-
-/// The depth of the shortest counterexample, by breadth-first search.
-pub fn shortest_counterexample(system: &System) -> Option<u64> {
-    let System { terms, states, .. } = system;
-    let (bound, free) =
-        (states.iter().filter(|state| state.next.is_some()).collect_vec(), system.free_variables());
-    let roots = states.iter().flat_map(|state| [Some(state.var), state.init, state.next]).flatten();
-    let mut tape = Tape::new(
-        terms,
-        roots.chain(system.constraints.iter().copied()).chain(system.properties.iter().map(|p| p.bad)),
-    );
-    let assignments = |vars: &[Term]| {
-        vars.iter().map(|&var| all_values(terms[var].sort)).multi_cartesian_product().collect_vec()
-    };
-    let (mut frontier, choices) =
-        (assignments(&bound.iter().map(|state| state.var).collect_vec()), assignments(&free));
-    let mut seen = FxHashSet::default();
-    for depth in 0.. {
-        let mut successors = Vec::new();
-        for (state, choice) in frontier.iter().cartesian_product(&choices) {
-            let vars = bound.iter().map(|state| &state.var).chain(&free);
-            vars.zip(state.iter().chain(choice)).for_each(|(&var, value)| tape.set(var, value.clone()));
-            tape.run();
-            let cells = |term: Term| canonical(tape.get(term), terms[term].sort);
-            let starts =
-                || states.iter().all(|state| state.init.is_none_or(|init| cells(init) == cells(state.var)));
-            if system.constraints.iter().all(|&constraint| tape.holds(constraint)) && (depth > 0 || starts())
-            {
-                if system.properties.iter().any(|property| tape.holds(property.bad)) {
-                    return Some(depth);
-                }
-                if seen.insert(bound.iter().flat_map(|state| cells(state.next.unwrap())).collect_vec()) {
-                    successors.push(bound.iter().map(|state| tape.get(state.next.unwrap())).collect());
-                }
-            }
-        }
-        if successors.is_empty() {
-            break;
-        }
-        frontier = successors;
-    }
-    None
-}
+use crate::term::{Bv, Op, Sort, Term, Terms};
 
 /// Takes turns between circuits, programs with a counter, and programs written as a relation.
 pub fn system(seed: u64) -> System {
