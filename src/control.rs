@@ -57,6 +57,7 @@ pub type Wait = Box<dyn Fn() -> Outcome<()> + Send + Sync>;
 #[derive(Default)]
 struct Shared {
     interrupted: AtomicBool,
+    closing: AtomicBool,
     wait: Option<Wait>,
     counters: Counters,
 }
@@ -86,6 +87,18 @@ impl Control {
 
     pub fn set_interrupted(&self, interrupted: bool) {
         self.0.interrupted.store(interrupted, Relaxed);
+    }
+
+    /// Runs `check`, after which the engine expects to have an answer. Meanwhile it gets most of a core.
+    pub fn closing<R>(&self, check: impl FnOnce() -> R) -> R {
+        let before: bool = self.0.closing.swap(true, Relaxed);
+        let result: R = check();
+        self.0.closing.store(before, Relaxed);
+        result
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.0.closing.load(Relaxed)
     }
 
     /// Whether both belong to the same engine.

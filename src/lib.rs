@@ -12,6 +12,7 @@ pub mod domain;
 pub mod engine;
 pub mod evidence;
 pub mod format;
+
 pub mod portfolio;
 pub mod preprocess;
 pub mod solver;

@@ -104,12 +104,14 @@ impl Gate {
 #[derive(Clone, Debug)]
 pub struct Circuit {
     gates: Vec<Gate>,
+    /// Each gate once more as an if-then-else, so that simulation has no branch to mispredict.
+    choices: Vec<[Lit; 3]>,
     interned: FxHashMap<Gate, Lit>,
 }
 
 impl Default for Circuit {
     fn default() -> Circuit {
-        Circuit { gates: vec![Gate::Free], interned: FxHashMap::default() }
+        Circuit { gates: vec![Gate::Free], choices: vec![[Lit::FALSE; 3]], interned: FxHashMap::default() }
     }
 }
 
@@ -123,13 +125,21 @@ impl Circuit {
     }
 
     pub fn free(&mut self) -> Lit {
+        let lit: Lit = Lit::of(self.size());
         self.gates.push(Gate::Free);
-        Lit::of(self.gates.len() - 1)
+        self.choices.push([lit; 3]);
+        lit
     }
 
     fn intern(&mut self, gate: Gate) -> Lit {
         *self.interned.entry(gate).or_insert_with(|| {
             self.gates.push(gate);
+            self.choices.push(match gate {
+                Gate::And([a, b]) => [a, b, Lit::FALSE],
+                Gate::Xor([a, b]) => [a, !b, b],
+                Gate::Ite(operands) => operands,
+                Gate::Free => unreachable!("free variables are not shared"),
+            });
             Lit::of(self.gates.len() - 1)
         })
     }
@@ -252,15 +262,9 @@ impl Circuit {
 
     /// Evaluates every gate in 64 lanes, from the values of the free variables.
     pub fn simulate(&self, values: &mut [u64]) {
-        for (var, gate) in self.gates.iter().enumerate() {
-            values[var] = match *gate {
-                Gate::Free => continue,
-                Gate::And([a, b]) => a.lanes(values) & b.lanes(values),
-                Gate::Xor([a, b]) => a.lanes(values) ^ b.lanes(values),
-                Gate::Ite([c, t, e]) => {
-                    c.lanes(values) & t.lanes(values) | !c.lanes(values) & e.lanes(values)
-                }
-            };
+        for (var, choice) in self.choices.iter().enumerate() {
+            let [condition, then, otherwise]: [u64; 3] = choice.map(|lit| lit.lanes(values));
+            values[var] = condition & then | !condition & otherwise;
         }
     }
 }

@@ -121,15 +121,16 @@ impl Netlist {
         self.moved(circuit, |lit| copier.get(lit))
     }
 
-    /// Replaces latches by the constants or latches that they always equal, given as pairs of position and leader.
-    pub fn merge_latches(&self, leaders: &[(usize, Lit)]) -> Netlist {
+    /// Replaces latches by the constants or latches that they always equal, given as pairs of latch and leader.
+    pub fn merge_latches(&self, leaders: &[(Lit, Lit)]) -> Netlist {
         let (mut circuit, mut copier): (Circuit, Copier) = (Circuit::default(), Copier::new(&self.circuit));
         let (positions, mut kept): (Vec<Option<u32>>, Vec<bool>) =
             (self.latch_positions(), vec![true; self.latches.len()]);
         let mut merged: Vec<Merge> = self.merged.clone();
-        for &(position, leader) in leaders {
+        for &(own, leader) in leaders {
+            let position: usize = positions[own.var()].expect("a latch") as usize;
             let image: Lit = copier.copy(&self.circuit, leader, &mut circuit);
-            copier.set(self.latches[position].lit, image);
+            copier.set(own, image);
             kept[position] = false;
             let origin: Option<(Term, u32)> =
                 positions[leader.var()].map(|leader| self.latches[leader as usize].origin);

@@ -100,17 +100,28 @@ pub(super) struct Search<'a> {
     bits: &'a BitProblem,
     paths: Paths<'a>,
     /// How many frames are known to be free of bad states.
-    pub frames: usize,
-    conflicts: Option<i32>,
+    frames: usize,
 }
 
 impl<'a> Search<'a> {
     pub fn new(bits: &'a BitProblem, control: &Control) -> Search<'a> {
-        Search { bits, paths: Paths::new(bits, true, control), frames: 0, conflicts: None }
+        Search { bits, paths: Paths::new(bits, true, control), frames: 0 }
+    }
+
+    /// Goes on frame by frame until there are `frames`, or one takes more than `conflicts`.
+    pub fn extend_to(&mut self, frames: usize, conflicts: Option<i32>) -> Outcome<Option<Evidence>> {
+        while self.frames < frames {
+            match self.extend(1, conflicts) {
+                Ok(None) => {}
+                Err(Stop::GaveUp(_)) => break,
+                outcome => return outcome,
+            }
+        }
+        Ok(None)
     }
 
     /// Looks for a counterexample that ends in one of the next `count` frames.
-    pub fn extend(&mut self, count: usize) -> Outcome<Option<Evidence>> {
+    fn extend(&mut self, count: usize, conflicts: Option<i32>) -> Outcome<Option<Evidence>> {
         let (netlist, end) = (&*self.bits.netlist, self.frames + count);
         let (mut failures, mut legal): (Vec<Lit>, Lit) = (Vec::new(), Lit::TRUE);
         self.paths.constrain(self.frames);
@@ -131,7 +142,7 @@ impl<'a> Search<'a> {
         let failure: Lit = unroller.circuit.any(&failures);
         if failure != Lit::FALSE
             && solver
-                .solve_within(&unroller.circuit, &[failure], self.conflicts)?
+                .solve_within(&unroller.circuit, &[failure], conflicts)?
                 .map_or_else(|| give_up("work limit reached"), Ok)?
         {
             return Ok(Some(self.bits.counterexample(&unroller.trace(end, |lit| solver.value(lit)))));
@@ -145,14 +156,13 @@ impl<'a> Search<'a> {
 
 /// Looks at the first few depths for as long as they are easy.
 pub fn glance(bits: &BitProblem, depth: Option<usize>, control: &Control) -> Outcome<Option<Evidence>> {
-    let mut search: Search = Search { conflicts: Some(GLANCE_CONFLICTS), ..Search::new(bits, control) };
-    while search.frames <= depth.map_or(GLANCE_DEPTH, |depth| depth.min(GLANCE_DEPTH))
-        && search.paths.unroller.circuit.size() < GLANCE_GATES
-    {
-        match search.extend(1) {
-            Ok(None) => {}
-            Err(Stop::GaveUp(_)) => break,
-            outcome => return outcome,
+    let mut search: Search = Search::new(bits, control);
+    for frame in 0..=depth.map_or(GLANCE_DEPTH, |depth| depth.min(GLANCE_DEPTH)) {
+        if search.frames < frame || search.paths.unroller.circuit.size() >= GLANCE_GATES {
+            break;
+        }
+        if let Some(evidence) = search.extend_to(frame + 1, Some(GLANCE_CONFLICTS))? {
+            return Ok(Some(evidence));
         }
     }
     Ok(None)
@@ -169,7 +179,7 @@ pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evid
         if left == 0 {
             return give_up(super::bound_reached(search.frames - 1));
         }
-        if let Some(evidence) = search.extend(config.stride.min(1 + search.frames / 2).min(left))? {
+        if let Some(evidence) = search.extend(config.stride.min(1 + search.frames / 2).min(left), None)? {
             return Ok(evidence);
         }
         let depth: usize = search.frames;
@@ -182,13 +192,10 @@ pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evid
                 Some(true) => {}
                 Some(false) => {
                     let induction: Induction =
-                        Induction { depth, distinct: paths.distinct.clone(), exhaustive: true };
-                    return Ok(bits.proof(
-                        (*bits.netlist).clone(),
-                        Vec::new(),
-                        induction,
-                        Invariant::default(),
-                    ));
+                        Induction { depth, distinct: paths.distinct.clone(), exhaustive: true, joint: false };
+                    return Ok(bits
+                        .proof((*bits.netlist).clone(), Vec::new(), induction, Invariant::default())
+                        .into());
                 }
                 None => (next_try, conflicts) = (2 * depth, conflicts.saturating_mul(2)),
             }

@@ -309,7 +309,9 @@ impl Car<'_> {
                 } else {
                     vec![union]
                 };
-                return Ok(Some(self.encoding.bits.proof(netlist, lemmas, Induction::default(), shown)));
+                return Ok(Some(
+                    self.encoding.bits.proof(netlist, lemmas, Induction::default(), shown).into(),
+                ));
             }
             union.push(inside);
         }

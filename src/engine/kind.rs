@@ -1,10 +1,16 @@
 //! k-induction, with simple-path constraints on demand and the lemmas that other engines have proved.
+//!
+//! The hard queries are the ones that make the proof, and its check would only repeat them. So the search gives
+//! each query a limited effort, and leaves a step that it cannot refute to the check.
 
 use super::bmc::{Paths, Search};
 use super::{BitProblem, Evidence};
 use crate::circuit::Lit;
-use crate::control::{Control, Outcome, give_up};
-use crate::evidence::Induction;
+use crate::control::{Control, Outcome, Stop, give_up};
+use crate::evidence::{BitProof, Flaw, Induction};
+
+/// The first effort for a query. It doubles whenever it has raised a false hope.
+const FIRST_CONFLICTS: i32 = 1500;
 
 /// Without `simple_paths` it is incomplete, but each of its proofs has a certificate.
 pub fn run(
@@ -15,7 +21,7 @@ pub fn run(
 ) -> Outcome<Evidence> {
     let (mut base, mut step): (Search, Paths) =
         (Search::new(bits, control), Paths::new(bits, false, control));
-    let mut lemmas: Vec<Vec<Lit>> = Vec::new();
+    let (mut lemmas, mut conflicts): (Vec<Vec<Lit>>, i32) = (Vec::new(), FIRST_CONFLICTS);
     let deepest: usize = deepest.unwrap_or(usize::MAX);
     for depth in 0..=deepest {
         control.counters().depth.set(depth);
@@ -26,13 +32,26 @@ pub fn run(
         step.constrain(depth);
         // Skipping values of k lost: overshooting makes the base case harder than the saved steps were.
         let bad: Lit = step.unroller.at(bits.netlist.bad, depth);
-        if step.loop_free(if simple_paths { depth } else { 0 }, &[bad], None)? == Some(false) {
-            let (induction, shown) =
-                (Induction { depth, distinct: step.distinct, exhaustive: false }, bits.show(&lemmas));
-            return Ok(bits.proof((*bits.netlist).clone(), lemmas, induction, shown));
+        let mut effort: Option<i32> = (depth < deepest).then_some(conflicts);
+        let satisfiable: Option<bool> =
+            step.loop_free(if simple_paths { depth } else { 0 }, &[bad], effort)?;
+        if satisfiable != Some(true) {
+            let induction: Induction =
+                Induction { depth, distinct: step.distinct.clone(), ..Induction::default() };
+            let mut proof: BitProof =
+                bits.proof((*bits.netlist).clone(), lemmas.clone(), induction, bits.show(&lemmas));
+            let mut check = || proof.find_flaw(control);
+            match if satisfiable.is_some() { control.closing(check)? } else { check()? } {
+                None => return Ok(proof.into()),
+                Some(Flaw::BadStateReached) => effort = None,
+                Some(Flaw::BadStateAdmitted) if satisfiable.is_none() => {
+                    conflicts = conflicts.saturating_mul(2)
+                }
+                Some(flaw) => return Err(Stop::Fault(flaw.to_string())),
+            }
         }
         step.require(&[!bits.netlist.bad], depth);
-        if let Some(evidence) = base.extend(1)? {
+        if let Some(evidence) = base.extend_to(depth + 1, effort)? {
             return Ok(evidence);
         }
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Evidence;
 use crate::circuit::{BitTrace, Lit, Netlist};
-use crate::evidence::{BitProof, Induction, Invariant, Proof};
+use crate::evidence::{BitProof, Induction, Invariant};
 use crate::system::{Problem, Usage};
 use crate::term::Term;
 
@@ -70,7 +70,7 @@ impl BitProblem {
         lemmas: Vec<Vec<Lit>>,
         induction: Induction,
         mut shown: Invariant,
-    ) -> Evidence {
+    ) -> BitProof {
         for merge in &netlist.merged {
             shown.add(|| match merge.leader {
                 Some(leader) => format!(
@@ -82,7 +82,7 @@ impl BitProblem {
                 None => format!("{} == {}", self.bit_name(merge.bit), u8::from(merge.negated)),
             });
         }
-        Evidence::Safe(Proof::Bits(Box::new(BitProof { netlist, lemmas, induction, shown })))
+        BitProof::new(netlist, lemmas, induction, shown)
     }
 
     /// Clauses over latches as text.

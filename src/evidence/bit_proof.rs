@@ -17,6 +17,8 @@ pub struct Induction {
     pub distinct: Vec<(usize, usize)>,
     /// If so, no such path leaves an initial state. If not, none first meets a bad state at its end.
     pub exhaustive: bool,
+    /// If so, the lemmas are not inductive in one step, but part of the property that these paths keep.
+    pub joint: bool,
 }
 
 pub struct BitProof {
@@ -28,6 +30,23 @@ pub struct BitProof {
     pub induction: Induction,
     /// The lemmas as text.
     pub shown: Invariant,
+    is_checked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Flaw {
+    #[error("the proof reads an input or a frame that it must not")]
+    Malformed,
+    #[error("a lemma does not hold initially")]
+    LemmaNotInitial,
+    #[error("a lemma is not inductive")]
+    LemmaNotInductive,
+    #[error("the induction does not exclude the bad states")]
+    BadStateAdmitted,
+    #[error("a bad state is reachable")]
+    BadStateReached,
+    #[error("a longer loop-free path exists")]
+    PathGoesOn,
 }
 
 struct Paths<'a> {
@@ -53,15 +72,17 @@ impl<'a> Paths<'a> {
         }
     }
 
-    /// Proves `clause` in `frame`, then keeps it there.
-    fn prove(&mut self, clause: &[Lit], frame: usize, failure: &str) -> Outcome<()> {
-        let clause: Vec<Lit> = self.at(clause, frame);
-        let denied: Vec<Lit> = clause.iter().map(|&lit| !lit).collect();
-        if !clause.contains(&Lit::TRUE) && self.solver.solve(&self.unroller.circuit, &denied)? {
-            return Err(Stop::Fault(failure.into()));
+    /// Proves each of `clauses` in `frame`, and keeps it there.
+    fn proves(&mut self, clauses: &[Vec<Lit>], frame: usize) -> Outcome<bool> {
+        for clause in clauses {
+            let clause: Vec<Lit> = self.at(clause, frame);
+            let denied: Vec<Lit> = clause.iter().map(|&lit| !lit).collect();
+            if !clause.contains(&Lit::TRUE) && self.solver.solve(&self.unroller.circuit, &denied)? {
+                return Ok(false);
+            }
+            self.solver.add_clause(&self.unroller.circuit, &clause);
         }
-        self.solver.add_clause(&self.unroller.circuit, &clause);
-        Ok(())
+        Ok(true)
     }
 
     fn separate(&mut self, pairs: &[(usize, usize)]) {
@@ -73,34 +94,65 @@ impl<'a> Paths<'a> {
 }
 
 impl BitProof {
-    pub(super) fn check(&self, control: &Control) -> Outcome<Invariant> {
-        let (safe, Induction { depth, distinct, exhaustive }) = ([!self.netlist.bad], &self.induction);
-        self.check_form()?;
-        let mut base: Paths = Paths::new(&self.netlist, true, control);
+    pub fn new(netlist: Netlist, lemmas: Vec<Vec<Lit>>, induction: Induction, shown: Invariant) -> BitProof {
+        BitProof { netlist, lemmas, induction, shown, is_checked: false }
+    }
+
+    pub(super) fn check(&mut self, control: &Control) -> Outcome<Invariant> {
+        let flaw: Option<Flaw> = if self.is_checked { None } else { self.find_flaw(control)? };
+        flaw.map_or_else(|| Ok(self.shown.clone()), |flaw| Err(Stop::Fault(flaw.to_string())))
+    }
+
+    /// Checks the proof, for an engine that only hopes that it is one. If it is, it is not checked again.
+    pub fn find_flaw(&mut self, control: &Control) -> Outcome<Option<Flaw>> {
+        if !self.is_well_formed() {
+            return Ok(Some(Flaw::Malformed));
+        }
+        let Induction { depth, distinct, exhaustive, joint } = &self.induction;
+        let (kept, lemmas): (&[Vec<Lit>], &[Vec<Lit>]) =
+            if *joint { (&self.lemmas, &[]) } else { (&[], &self.lemmas) };
+        let safe: Vec<Vec<Lit>> = [kept, &[vec![!self.netlist.bad]]].concat();
+        let (mut base, mut step): (Paths, Paths) =
+            (Paths::new(&self.netlist, true, control), Paths::new(&self.netlist, false, control));
         base.constrain(&[], 0);
         let vacuous: bool =
             base.solver.solve_within(&base.unroller.circuit, &[], Some(VACUITY_CONFLICTS))? == Some(false);
-        self.lemmas.iter().try_for_each(|lemma| base.prove(lemma, 0, "a lemma does not hold initially"))?;
-        for frame in 0..*depth {
-            base.prove(&safe, frame, "a bad state is reachable")?;
-            base.constrain(&[], frame + 1);
+        if !base.proves(lemmas, 0)? {
+            return Ok(Some(Flaw::LemmaNotInitial));
         }
-
-        let mut step: Paths = Paths::new(&self.netlist, false, control);
-        step.constrain(&self.lemmas, 0);
-        self.lemmas.iter().try_for_each(|lemma| step.prove(lemma, 1, "a lemma is not inductive"))?;
-        if *exhaustive {
-            base.separate(distinct);
-            base.prove(&[], 0, "a longer loop-free path exists")?;
-        } else {
+        step.constrain(lemmas, 0);
+        if !step.proves(lemmas, 1)? {
+            return Ok(Some(Flaw::LemmaNotInductive));
+        }
+        if !exhaustive {
             for frame in 0..*depth {
-                step.constrain(&[safe.to_vec()], frame);
-                step.constrain(&self.lemmas, frame + 1);
+                step.constrain(&safe, frame);
+                step.constrain(lemmas, frame + 1);
             }
             step.separate(distinct);
-            step.prove(&safe, *depth, "the induction does not exclude the bad states")?;
+            if !step.proves(kept, *depth)? {
+                return Ok(Some(Flaw::LemmaNotInductive));
+            }
+            step.constrain(&[vec![self.netlist.bad]], *depth);
+            if step.solver.solve(&step.unroller.circuit, &[])? {
+                return Ok(Some(Flaw::BadStateAdmitted));
+            }
         }
-        Ok(Invariant { vacuous, induction_depth: (*depth > 0).then_some(*depth), ..self.shown.clone() })
+        for frame in 0..*depth {
+            if !control.closing(|| base.proves(&safe, frame))? {
+                return Ok(Some(Flaw::BadStateReached));
+            }
+            base.constrain(&[], frame + 1);
+        }
+        if *exhaustive {
+            base.separate(distinct);
+            if base.solver.solve(&base.unroller.circuit, &[])? {
+                return Ok(Some(Flaw::PathGoesOn));
+            }
+        }
+        (self.shown.vacuous, self.shown.induction_depth) = (vacuous, (*depth > 0).then_some(*depth));
+        self.is_checked = true;
+        Ok(None)
     }
 
     /// The lemmas and the merges of latches, as a condition on the problem's registers.
@@ -150,7 +202,7 @@ impl BitProof {
         problem.claim(terms, holds)
     }
 
-    fn check_form(&self) -> Outcome<()> {
+    fn is_well_formed(&self) -> bool {
         let mut is_state: Vec<bool> = self.netlist.latch_positions().iter().map(Option::is_some).collect();
         for (var, gate) in self.netlist.circuit.gates().iter().enumerate() {
             is_state[var] |= var == 0
@@ -161,9 +213,6 @@ impl BitProof {
             .distinct
             .iter()
             .all(|&(first, second)| first < second && second <= self.induction.depth);
-        match pairs_fit && self.lemmas.iter().flatten().all(|lit| is_state[lit.var()]) {
-            true => Ok(()),
-            false => Err(Stop::Fault("the proof reads an input or a frame that it must not".into())),
-        }
+        pairs_fit && self.lemmas.iter().flatten().all(|lit| is_state[lit.var()])
     }
 }

@@ -10,7 +10,7 @@ mod word_proof;
 #[cfg(test)]
 mod tests;
 
-pub use bit_proof::{BitProof, Induction};
+pub use bit_proof::{BitProof, Flaw, Induction};
 pub use lasso::{close_lasso, loop_starts, replay_lasso};
 pub use obligations::{Obligation, Obligations};
 pub use replay::{Counterexample, Lasso, replay};

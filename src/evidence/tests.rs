@@ -52,9 +52,9 @@ fn a_bit_proof_must_start_hold_and_exclude() {
                  depth: usize,
                  exhaustive: bool| {
         let netlist = Netlist::new(&problem(target), true, &Control::default()).unwrap();
-        let induction = Induction { depth, distinct: Vec::new(), exhaustive };
+        let induction = Induction { depth, exhaustive, ..Induction::default() };
         fault(
-            BitProof { lemmas: clauses(&netlist), netlist, induction, shown: Invariant::default() }
+            BitProof::new(netlist.clone(), clauses(&netlist), induction, Invariant::default())
                 .check(&Control::default()),
         )
     };
@@ -68,6 +68,21 @@ fn a_bit_proof_must_start_hold_and_exclude() {
     assert!(check(5, &|n| vec![vec![n.inputs[0].0]], 0, false).contains("reads an input"));
     assert_eq!(check(4, &|_| Vec::new(), 3, false), "a bad state is reachable");
     assert_eq!(check(4, &|_| Vec::new(), 2, true), "a longer loop-free path exists");
+}
+
+#[test]
+fn joint_lemmas_are_checked_in_the_base_and_in_the_step() {
+    let flaw = |latch: usize, depth: usize| {
+        let netlist = Netlist::new(&problem(5), true, &Control::default()).unwrap();
+        let lemmas = vec![vec![!netlist.latches[0].lit], vec![!netlist.latches[latch].lit]];
+        let induction = Induction { depth, joint: true, ..Induction::default() };
+        BitProof::new(netlist, lemmas, induction, Invariant::default())
+            .find_flaw(&Control::default())
+            .unwrap()
+    };
+    assert_eq!(flaw(3, 2), None);
+    assert_eq!(flaw(2, 2), Some(Flaw::LemmaNotInductive));
+    assert_eq!(flaw(3, 0), Some(Flaw::LemmaNotInductive));
 }
 
 #[test]

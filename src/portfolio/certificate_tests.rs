@@ -81,7 +81,7 @@ fn every_engine_certifies_and_a_certificate_never_fits_an_unsafe_model() {
                 }
                 _ => system.constraints.clear(),
             }
-            if random::shortest_counterexample(system).is_some() {
+            if system.shortest_counterexample().is_some() {
                 assert!(!accepts(&model, &certificate), "seed {seed}");
                 rejected += 1;
             }
@@ -123,6 +123,7 @@ impl Observer for Vec<(Goal, Verdict)> {
     }
 
     fn decided(&mut self, goals: &[Goal], report: Report) {
+        assert_eq!(report.faults().next(), None);
         self.extend(goals.iter().map(|&goal| (goal, report.verdict.clone())));
     }
 }
@@ -167,4 +168,28 @@ fn each_of_many_properties_gets_its_own_verdict() {
             }
         }
     }
+}
+
+#[test]
+fn equalities_that_take_several_steps_prove_and_certify() {
+    let (control, options, mut certified) = (Control::default(), Options::default(), 0);
+    for seed in 0..600 {
+        let mut system = if seed % 2 == 0 { random::retimed(seed) } else { random::system(seed) };
+        system.properties.truncate(1);
+        let model = format::parse(&through_text(system, Format::Btor2)).unwrap();
+        let mut problem = Problem::new(&model.system, &bads(&model.system));
+        problem.expand_arrays(8);
+        let subject = Subject::new(problem.prepare(Simplification::None));
+        let bits = subject.blast(&options, &control).unwrap();
+        let Ok(Evidence::Safe(mut proof)) = member::Member::Equalities.run(&bits, None, &options, &control)
+        else {
+            continue;
+        };
+        proof.check(&control).unwrap();
+        assert_eq!(model.system.shortest_counterexample(), None, "seed {seed}");
+        let claim = proof.claim(&subject.problem, &model.system, &bads(&model.system), true);
+        assert!(claim.is_inductive && accepts(&model, &write(&model, &claim, Format::Btor2)), "seed {seed}");
+        certified += 1;
+    }
+    assert!(certified > 100, "{certified}");
 }

@@ -45,6 +45,8 @@ struct Rounds<'a> {
     started: Instant,
     open: BTreeSet<Goal>,
     stop_at_first: bool,
+    /// Faults of the survey, which go out with the next report.
+    faults: Vec<EngineReport>,
     /// Why nothing more is tried.
     ended: &'a OnceLock<String>,
 }
@@ -63,8 +65,16 @@ pub fn check_each(
 ) {
     let (open, ended): (BTreeSet<Goal>, OnceLock<String>) =
         (goals.iter().copied().collect(), OnceLock::new());
-    let mut rounds: Rounds =
-        Rounds { system, options, observer, started: Instant::now(), open, stop_at_first, ended: &ended };
+    let mut rounds: Rounds = Rounds {
+        system,
+        options,
+        observer,
+        started: Instant::now(),
+        open,
+        stop_at_first,
+        faults: Vec::new(),
+        ended: &ended,
+    };
     let (mut allowance, mut survey): (Duration, Option<Arc<Survey>>) =
         (FIRST_ALLOWANCE, rounds.prepare_survey());
     survey.iter().for_each(|survey| rounds.survey(survey, allowance / GROWTH));
@@ -151,7 +161,10 @@ impl Rounds<'_> {
                 while let Some(property) = { queue.lock().expect("no holder panics").next() } {
                     let started: Instant = Instant::now();
                     match survey.decide(property, allowance, seed, &control) {
-                        Ok(Some(verdict)) => drop(sender.send((property, verdict, started.elapsed()))),
+                        Ok(Some(verdict)) => drop(sender.send((property, Ok(verdict), started.elapsed()))),
+                        Err(fault @ Stop::Fault(_)) => {
+                            drop(sender.send((property, Err(fault), started.elapsed())))
+                        }
                         Err(Stop::Cancelled) => return,
                         _ => {}
                     }
@@ -160,10 +173,20 @@ impl Rounds<'_> {
         }
         drop(sender);
         while let Some((property, verdict, time)) = self.receive(&results, Duration::MAX) {
-            self.conclude(
-                &[Goal::Bad(property)],
-                Report { verdict, engine: Some("pdr-shared".into()), time, engines: Vec::new() },
-            );
+            let name: String = "pdr-shared".into();
+            match verdict {
+                Ok(verdict) => self.conclude(
+                    &[Goal::Bad(property)],
+                    Report { verdict, engine: Some(name), time, engines: Vec::new() },
+                ),
+                Err(fault) => self.faults.push(EngineReport {
+                    name,
+                    time,
+                    running: false,
+                    stop: Some(fault),
+                    control: Control::default(),
+                }),
+            }
         }
         controls.iter().for_each(|control| control.set_interrupted(true));
     }
@@ -244,12 +267,13 @@ impl Rounds<'_> {
         self.ended.get_or_init(|| reason);
     }
 
-    fn settle(&mut self, goals: &[Goal], report: Report) {
+    fn settle(&mut self, goals: &[Goal], mut report: Report) {
         let fresh: Vec<Goal> = goals.iter().copied().filter(|goal| self.open.remove(goal)).collect();
         if self.stop_at_first && matches!(report.verdict, Verdict::Unsafe(_)) {
             self.end("not decided before the first failure".into());
         }
         if !fresh.is_empty() {
+            report.engines.append(&mut self.faults);
             self.observer.decided(&fresh, report);
         }
         if self.open.is_empty() {

@@ -9,7 +9,7 @@ use crate::engine::car::Direction;
 use crate::engine::invariants::WordProblem;
 use crate::engine::pdr::{Clauses, Config, Ctg, Mode, Pdr, SatEncoding};
 use crate::engine::wander::Wanderer;
-use crate::engine::{BitProblem, Evidence, bmc, car, kind, sim, swarm};
+use crate::engine::{BitProblem, Evidence, bmc, car, equalities, kind, sim, swarm};
 use crate::preprocess;
 use crate::solver::Encoding;
 
@@ -33,6 +33,7 @@ pub(super) enum Member {
         prove: bool,
     },
     Kind,
+    Equalities,
     Car(Direction),
     Swarm,
 }
@@ -111,6 +112,7 @@ pub(super) fn chosen_engine(subject: &Subject, options: &Options, control: &Cont
             return pdr_on_z3(&words, options, control);
         }
         Engine::Bmc => Member::Bmc { stride: 1, prove: true },
+
         Engine::Kind => Member::Kind,
         Engine::Car => Member::Car(options.direction),
         _ => Member::Lead,
@@ -156,6 +158,7 @@ impl Member {
             )
             .run(),
             Member::Bmc { stride, prove } => bmc::run(bits, bmc::Config { depth, stride, prove }, control),
+            Member::Equalities => equalities::run(bits, seed, control),
             Member::Swarm => swarm::run(bits, seed, depth, control),
             Member::Kind => {
                 let simple_paths: bool =

@@ -97,12 +97,13 @@ impl Run {
     ) {
         self.spawn_task(name, share, |run, control| {
             let Some((problem, evidence)) = work(run, control)? else { return Ok(None) };
-            run.scheduler.favour(control);
-            let verdict: Verdict = run.verify(&problem, evidence, control)?;
-            match &run.liveness {
-                Some(liveness) => liveness.conclude(verdict, control).map(Some),
-                None => Ok(Some(verdict)),
-            }
+            control.closing(|| {
+                let verdict: Verdict = run.verify(&problem, evidence, control)?;
+                match &run.liveness {
+                    Some(liveness) => liveness.conclude(verdict, control).map(Some),
+                    None => Ok(Some(verdict)),
+                }
+            })
         });
     }
 

@@ -7,6 +7,7 @@ use super::refine::{counterexample_only, refine, with_least_data};
 use super::subject::Subject;
 use super::{Engine, Options, Run};
 use crate::engine::car::Direction;
+use crate::engine::explore::Explorer;
 use crate::engine::invariants::{Search, WordProblem};
 use crate::engine::pdr::{Clauses, Ctg, Mode, SatEncoding};
 use crate::engine::{BitProblem, sim};
@@ -19,15 +20,19 @@ pub(super) const WIDEST_EXPANDED: u32 = 12;
 /// Narrower multipliers and dividers are cheap enough as gates.
 pub(super) const NARROWEST_ABSTRACTED: u32 = 12;
 
+/// How often the share of the guided random search is set anew.
+const ROUNDS_PER_REVIEW: usize = 40;
+
 const BMC: Member = Member::Bmc { stride: 1, prove: false };
 
 /// Name, engine, share on hardware, share on programs, and the fewest cores at which it takes part.
-const PORTFOLIO: [(&str, Member, f64, f64, usize); 12] = [
+const PORTFOLIO: [(&str, Member, f64, f64, usize); 13] = [
     ("bmc", BMC, 2.0, 1.5, 1),
     ("kind", Member::Kind, 2.5, 1.0, 1),
     ("pdr-signals", Member::CubePdr(Clauses::WithSignals, Ctg::Dynamic), 1.2, 0.7, 1),
     ("car-backward", Member::Car(Direction::Backward), 1.0, 0.3, 1),
     ("sim-bits", Member::Swarm, 0.2, 0.1, 1),
+    ("kind-equalities", Member::Equalities, 0.8, 0.2, 1),
     ("bmc-stride-10", Member::Bmc { stride: 10, prove: false }, 1.5, 1.0, 3),
     ("pdr-dynamic", Member::CubePdr(Clauses::Simplified, Ctg::Dynamic), 2.0, 1.0, 4),
     ("pdr-plain", Member::CubePdr(Clauses::Simplified, Ctg::Off), 2.0, 1.0, 6),
@@ -156,7 +161,26 @@ fn on_bits(run: &Run, subject: &Subject, on_words: bool) {
                 member.run(&encoding.bits.clone(), Some(encoding), &options, control)
             });
         }
+        explore(run, subject, bits.clone());
         Member::Lead.run(&bits, Some(encoding), &run.options, control)
+    });
+}
+
+/// The guided random search gets a large share where many latches act as twins that preprocessing could not merge:
+/// those are two copies of a design that rarely differ.
+fn explore(run: &Run, subject: &Subject, bits: Arc<BitProblem>) {
+    if run.options.depth.is_some() {
+        return;
+    }
+    run.spawn_on("explore", 1.0, subject, move |_, run, control| {
+        let mut explorer: Explorer = Explorer::new(&bits, run.options.seed);
+        loop {
+            if let Some(evidence) = explorer.run_for(ROUNDS_PER_REVIEW, control)? {
+                return Ok(evidence);
+            }
+
+            run.scheduler.set_share(control, if explorer.sees_twins() { 14.0 } else { 0.2 });
+        }
     });
 }
 

@@ -14,7 +14,7 @@ use crate::control::{Control, Outcome, Stop};
 /// Z3 and CaDiCaL recurse. Only the pages that they touch are committed.
 const STACK_BYTES: usize = 256 << 20;
 /// The share of a task that is checking its answer.
-const FAVOURED_SHARE: f64 = 50.0;
+const CLOSING_SHARE: f64 = 50.0;
 /// A task that has made no progress for most of its time, and this long, counts its time double.
 const STALL: Duration = Duration::from_secs(2);
 
@@ -55,7 +55,14 @@ impl Task {
             self.deepest = (depth, self.used);
         }
         let stalled: bool = self.used > STALL + 4 * self.deepest.1;
-        self.progress += spent.as_secs_f64() / self.share * if stalled { 2.0 } else { 1.0 };
+        let share: f64 = if self.control.is_closing() {
+            CLOSING_SHARE
+        } else if stalled {
+            self.share / 2.0
+        } else {
+            self.share
+        };
+        self.progress += spent.as_secs_f64() / share;
     }
 
     fn cancel(&mut self, reason: Stop) {
@@ -196,12 +203,11 @@ impl Scheduler {
         }
     }
 
-    /// Lets a task finish quickly.
-    pub fn favour(&self, control: &Control) {
+    pub fn set_share(&self, control: &Control, share: f64) {
         let mut board: MutexGuard<Board> = self.board();
         let task: &mut Task =
             board.tasks.iter_mut().find(|task| task.control.is(control)).expect("it is running");
-        task.share = FAVOURED_SHARE;
+        task.share = share;
     }
 
     /// Cancels the tasks with this name, unless they already have an answer to check.
@@ -210,7 +216,7 @@ impl Scheduler {
         board
             .tasks
             .iter_mut()
-            .filter(|task| task.name == name && task.share < FAVOURED_SHARE)
+            .filter(|task| task.name == name && !task.control.is_closing())
             .for_each(|task| task.cancel(Stop::Cancelled));
     }
 

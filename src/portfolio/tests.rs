@@ -232,3 +232,51 @@ fn retimed_registers() {
     }
     assert!(merged > 30, "{merged}");
 }
+
+/// A lock whose sixteen stages each want another byte, and which a wrong one resets. Blind walks never open it.
+#[test]
+fn the_guided_search_follows_a_series_of_rare_events() {
+    let mut system = System::default();
+    let key = system.add_input(crate::term::Sort::bits(8), "key");
+    let terms = &mut system.terms;
+    let (stage, zero) = (terms.var(crate::term::Sort::bits(8), "stage"), terms.number(8, 0));
+    let next = (0..16).fold(zero, |otherwise, number| {
+        let [here, wanted, then] =
+            [number, number * 37 + 11, number + 1].map(|value| terms.number(8, value % 256));
+        let parts = [terms.eq(stage, here), terms.eq(key, wanted)];
+        let opens = terms.all(parts);
+        terms.ite(opens, then, otherwise)
+    });
+    let last = terms.number(8, 16);
+    system.properties.push(crate::system::Property::new(terms.eq(stage, last)));
+    system.states.push(crate::system::State { var: stage, init: Some(zero), next: Some(next) });
+    assert!(explores(&system, 20_000));
+}
+
+fn subject_of(system: &System) -> Subject {
+    Subject::new({
+        let mut problem = Problem::new(system, &[system.properties[0].bad]);
+        problem.expand_arrays(8);
+        problem.prepare(Simplification::None)
+    })
+}
+
+fn explores(system: &System, rounds: usize) -> bool {
+    let (subject, control) = (subject_of(system), Control::default());
+    let bits = subject.blast(&Options::default(), &control).unwrap();
+    let found = crate::engine::explore::Explorer::new(&bits, 1).run_for(rounds, &control).unwrap();
+    found.is_some_and(|evidence| is_unsafe(system, subject.found(evidence).unwrap()))
+}
+
+#[test]
+fn the_guided_search_finds_only_real_counterexamples_and_most_of_them() {
+    let (mut found, mut all) = (0, 0);
+    for seed in 0..400 {
+        let mut system = random::system(seed);
+        system.properties.truncate(1);
+        let (expected, got) = (system.shortest_counterexample().is_some(), explores(&system, 50));
+        assert!(expected || !got, "seed {seed}");
+        (found, all) = (found + usize::from(got), all + usize::from(expected));
+    }
+    assert!(all > 100 && 10 * found > 9 * all, "{found} of {all}");
+}

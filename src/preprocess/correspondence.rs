@@ -2,10 +2,8 @@
 //!
 //! All candidate equalities are assumed at once, so those that depend on each other are found.
 
-use rustc_hash::FxHashMap;
-
 use super::prover::{Comparison, Prover};
-use crate::circuit::{Copier, Lit, Netlist};
+use crate::circuit::{Classes, Copier, Lit, Netlist};
 use crate::control::{Control, Outcome};
 
 const CONFLICTS_PER_PAIR: u64 = 1000;
@@ -16,44 +14,40 @@ const IDLE_STEPS: usize = 12;
 const TICKS_PER_GATE: u64 = 300;
 const FEWEST_TICKS: u64 = 6_000_000;
 
-struct Classes<'a> {
+struct Search<'a> {
     netlist: &'a Netlist,
-    /// Latch positions, each with the constant or earlier latch that it seems to equal.
-    leaders: Vec<(usize, Lit)>,
+    /// Of latches only.
+    classes: Classes,
     values: Vec<u64>,
     rng: fastrand::Rng,
     ticks: u64,
 }
 
 pub(super) fn merge_latches(netlist: &Netlist, control: &Control) -> Outcome<Netlist> {
-    let stuck = netlist
-        .latches
-        .iter()
-        .enumerate()
-        .filter_map(|(position, latch)| Some((position, Lit::constant(latch.init?))));
-    let mut classes: Classes = Classes {
+    let stuck = netlist.latches.iter().filter_map(|latch| Some((latch.lit, Lit::constant(latch.init?))));
+    let mut search: Search = Search {
         netlist,
-        leaders: stuck.collect(),
+        classes: Classes { followers: stuck.collect() },
         values: vec![0; netlist.circuit.size()],
         rng: fastrand::Rng::with_seed(1),
         ticks: 0,
     };
     for latch in &netlist.latches {
-        classes.values[latch.lit.var()] =
-            latch.init.map_or_else(|| classes.rng.u64(..), |init| u64::from(init).wrapping_neg());
+        search.values[latch.lit.var()] =
+            latch.init.map_or_else(|| search.rng.u64(..), |init| u64::from(init).wrapping_neg());
     }
-    classes.choose_inputs();
-    classes.simulate(control)?;
+    search.choose_inputs();
+    search.simulate(control)?;
     let budget: u64 = FEWEST_TICKS + TICKS_PER_GATE * netlist.circuit.size() as u64;
-    while !classes.leaders.is_empty() && classes.ticks < 2 * budget {
-        if classes.is_inductive(budget, control)? {
-            return Ok(netlist.merge_latches(&classes.leaders));
+    while !search.classes.followers.is_empty() && search.ticks < 2 * budget {
+        if search.is_inductive(budget, control)? {
+            return Ok(netlist.merge_latches(&search.classes.followers));
         }
     }
     Ok(netlist.clone())
 }
 
-impl Classes<'_> {
+impl Search<'_> {
     fn choose_inputs(&mut self) {
         for (input, _) in &self.netlist.inputs {
             // Lanes differ in bias, so that some keep a reset or an enable steady for long.
@@ -84,49 +78,37 @@ impl Classes<'_> {
                 .iter()
                 .zip(nexts)
                 .for_each(|(latch, next)| self.values[latch.lit.var()] = next);
-            idle = if self.split(legal) { 0 } else { idle + if legal == 0 { IDLE_STEPS / 2 } else { 1 } };
+            idle = if self.classes.split(&self.values, legal) != 0 {
+                0
+            } else {
+                idle + if legal == 0 { IDLE_STEPS / 2 } else { 1 }
+            };
             self.choose_inputs();
         }
         Ok(())
     }
 
-    /// Regroups the latches that differ from their leaders in one of the `lanes`.
-    fn split(&mut self, lanes: u64) -> bool {
-        let mut fresh: FxHashMap<(usize, u64), Lit> = FxHashMap::default();
-        self.leaders.retain_mut(|(position, leader)| {
-            let own: Lit = self.netlist.latches[*position].lit;
-            let difference: u64 = (own.lanes(&self.values) ^ leader.lanes(&self.values)) & lanes;
-            if difference != 0 {
-                let first: Lit =
-                    *fresh.entry((leader.var(), difference)).or_insert(own.flip_if(leader.is_negated()));
-                *leader = first.flip_if(leader.is_negated());
-            }
-            leader.var() != own.var()
-        });
-        !fresh.is_empty()
-    }
-
     /// Checks one step under all the equalities, and refines them if it fails.
     fn is_inductive(&mut self, budget: u64, control: &Control) -> Outcome<bool> {
-        let (netlist, assumed): (&Netlist, Vec<(usize, Lit)>) = (self.netlist, self.leaders.clone());
+        let (netlist, assumed): (&Netlist, Vec<(Lit, Lit)>) = (self.netlist, self.classes.followers.clone());
         let (mut prover, mut copier): (Prover, Copier) = (Prover::default(), Copier::new(&netlist.circuit));
-        for &(position, leader) in &assumed {
+        for &(own, leader) in &assumed {
             let image: Lit = copier.copy(&netlist.circuit, leader, &mut prover.circuit);
-            copier.set(netlist.latches[position].lit, image);
+            copier.set(own, image);
         }
         for &constraint in &netlist.constraints {
             let image: Lit = copier.copy(&netlist.circuit, constraint, &mut prover.circuit);
             prover.assume(image);
         }
         let positions: Vec<Option<u32>> = netlist.latch_positions();
-        let (mut inductive, mut given_up): (bool, Vec<usize>) = (true, Vec::new());
-        for &(position, _) in &assumed {
-            let Ok(index) = self.leaders.binary_search_by_key(&position, |pair| pair.0) else { continue };
-            let leader: Lit = self.leaders[index].1;
-            let next_of_leader: Lit = positions[leader.var()]
-                .map_or(leader, |p| netlist.latches[p as usize].next.flip_if(leader.is_negated()));
-            let [a, b]: [Lit; 2] = [netlist.latches[position].next, next_of_leader]
-                .map(|lit| copier.copy(&netlist.circuit, lit, &mut prover.circuit));
+        let (mut inductive, mut given_up): (bool, Vec<Lit>) = (true, Vec::new());
+        let next = |lit: Lit| -> Lit {
+            positions[lit.var()].map_or(lit, |p| netlist.latches[p as usize].next.flip_if(lit.is_negated()))
+        };
+        for &(own, _) in &assumed {
+            let Some(leader) = self.classes.leader(own.var()) else { continue };
+            let [a, b]: [Lit; 2] =
+                [own, leader].map(|lit| copier.copy(&netlist.circuit, next(lit), &mut prover.circuit));
             let affordable: bool = a == b || self.ticks + prover.ticks() < budget;
             match if affordable {
                 prover.compare(a, b, CONFLICTS_PER_PAIR, control)?
@@ -134,7 +116,7 @@ impl Classes<'_> {
                 Comparison::Undecided
             } {
                 Comparison::Equal => continue,
-                Comparison::Undecided => given_up.push(position),
+                Comparison::Undecided => given_up.push(own),
                 Comparison::Different => {
                     for lit in netlist
                         .inputs
@@ -144,15 +126,15 @@ impl Classes<'_> {
                     {
                         self.values[lit.var()] = prover.lanes(copier.get(lit), &mut self.rng);
                     }
-                    for &(position, leader) in &assumed {
-                        self.values[netlist.latches[position].lit.var()] = leader.lanes(&self.values);
+                    for &(own, leader) in &assumed {
+                        self.values[own.var()] = leader.lanes(&self.values);
                     }
                     self.simulate(control)?;
                 }
             }
             inductive = false;
         }
-        self.leaders.retain(|pair| given_up.binary_search(&pair.0).is_err());
+        self.classes.followers.retain(|pair| given_up.binary_search(&pair.0).is_err());
         self.ticks += prover.ticks() + 10 * prover.circuit.size() as u64;
         Ok(inductive)
     }

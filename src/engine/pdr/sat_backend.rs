@@ -422,6 +422,6 @@ impl Backend for SatBackend {
         let mut shown: Invariant = Invariant::default();
         lemmas.iter().for_each(|unit| shown.add(|| atoms.lemma_text(unit)));
         let clauses: Vec<Vec<Lit>> = lemmas.iter().map(|unit| self.gate_clause(unit)).collect();
-        Ok(self.encoding.bits.proof((*self.netlist).clone(), clauses, Induction::default(), shown))
+        Ok(self.encoding.bits.proof((*self.netlist).clone(), clauses, Induction::default(), shown).into())
     }
 }
