@@ -6,7 +6,7 @@ use super::Finding;
 use super::subject::Subject;
 use crate::control::{Control, Outcome, Stop, give_up};
 use crate::engine::Evidence;
-use crate::system::{Abstraction, Approximation, Problem, Simplification, Trace};
+use crate::system::{Abstraction, Approximation, Compared, Problem, Simplification, Trace};
 
 /// Solves ever finer approximations until one is safe or has a real counterexample. Once all
 /// operators are restored, the problem is left to the engines that are already working on it.
@@ -41,7 +41,7 @@ pub(super) fn with_least_data(problem: &Problem) -> Option<Subject> {
         problem.registers.iter().map(|register| u64::from(problem.terms.width(register.var))).sum()
     };
     let mut narrowed: Problem = problem.clone();
-    narrowed.narrow_data(Some(1));
+    narrowed.narrow_data(Compared::Starve);
     (2 * bits(&narrowed) <= bits(problem) && bits(problem) > 0).then(|| Subject::new(narrowed))
 }
 

@@ -29,6 +29,7 @@ pub(crate) mod random;
 pub use abstraction::{Abstraction, Approximation};
 pub use automaton::{Automaton, Edge, Location};
 pub use claim::Claim;
+pub use narrow::Compared;
 pub use normalise::Simplification;
 pub use problem::{Problem, Register};
 pub use simulate::{Simulator, init_order};

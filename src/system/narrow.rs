@@ -3,6 +3,9 @@
 //! Such words matter only through which of them are equal. One step never holds more distinct values
 //! than there are variables and constants among them, so that many codes lose nothing. Fewer codes
 //! keep only some of the traces, which is enough to look for a counterexample.
+//!
+//! Where words meet only constants, one code serves for all other values. Each code is then a function of its
+//! word, so an invariant carries back.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -15,6 +18,16 @@ use crate::term::{Bv, Node, Op, Sort, Term, TermMap, TermSet, Terms};
 /// Narrowing hides the model's values, so it has to save at least this many bits per word.
 const LEAST_GAIN: u32 = 3;
 
+/// What to do with words that are compared with each other, and not only with constants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compared {
+    Keep,
+    /// Give them enough codes for every trace.
+    Narrow,
+    /// Give them one code besides the constants.
+    Starve,
+}
+
 #[derive(Default)]
 struct Recoding {
     /// The code for each variable, and then the new form of every term.
@@ -23,30 +36,35 @@ struct Recoding {
     constants: FxHashMap<(Term, Term), Term>,
     /// Each narrowed variable in terms of its code.
     originals: TermMap<Term>,
+    /// Each code that is a function of its variable, with that function.
+    meanings: Vec<(Term, Term)>,
 }
 
 impl Problem {
-    /// Keeps every trace unless `spare_codes` is given: then only so many values besides the constants.
     /// The inits must be constant.
-    pub fn narrow_data(&mut self, spare_codes: Option<usize>) {
+    pub fn narrow_data(&mut self, compared: Compared) {
         let (cone, terms): (Vec<Term>, &mut Terms) = (self.whole_cone(), &mut self.terms);
         let mut links: Vec<(Term, Term)> = self
             .registers
             .iter()
             .flat_map(|r| r.init.into_iter().chain([r.next]).map(|t| (r.var, t)))
             .collect();
-        let mut computed: Vec<Term> = Vec::new();
+        let (mut computed, mut paired): (Vec<Term>, Vec<Term>) = Default::default();
         for &term in &cone {
             match terms[term] {
                 Node { op: Op::Ite, args: [_, then, otherwise], .. } => {
                     links.extend([(term, then), (term, otherwise)])
                 }
-                Node { op: Op::Eq, args: [a, b, _], .. } => links.push((a, b)),
+                Node { op: Op::Eq, args: [a, b, _], .. } => {
+                    links.push((a, b));
+                    paired.extend([a, b].iter().all(|&side| terms.value(side).is_none()).then_some(a));
+                }
                 node => computed.extend(node.operands().iter().flat_map(|&operand| [operand, term])),
             }
         }
         let mut families: Families = Families::new(terms, &links);
-        let mixed: TermSet = computed.into_iter().map(|term| families.of(term)).collect();
+        let [mixed, paired]: [TermSet; 2] =
+            [computed, paired].map(|some| some.into_iter().map(|term| families.of(term)).collect());
         let vars = cone.iter().filter(|&&term| terms.is_var(term)).map(|&var| (families.of(var), var));
         let vars = vars.filter(|(family, _)| !mixed.contains(family)).into_group_map();
         let constants = links
@@ -59,7 +77,12 @@ impl Problem {
             self.registers.iter().filter(|r| r.init.is_some()).map(|r| r.var).collect();
         let mut recoding: Recoding = Recoding::default();
         for (family, vars) in vars.into_iter().sorted() {
-            let spare: usize = spare_codes.map_or(vars.len(), |spare| spare.min(vars.len()));
+            let spare: Option<usize> = match compared {
+                _ if !paired.contains(&family) => None,
+                Compared::Keep => continue,
+                Compared::Narrow => Some(vars.len()),
+                Compared::Starve => Some(1),
+            };
             recoding.add_family(
                 terms,
                 family,
@@ -101,7 +124,11 @@ impl Problem {
             *term = recoding.images[term];
         }
         self.record(initial, free);
-        self.lift(Lift::Lose);
+        self.lift(if recoding.meanings.len() == recoding.originals.len() {
+            Lift::Replace(recoding.meanings)
+        } else {
+            Lift::Lose
+        });
         self.restrict();
     }
 }
@@ -111,19 +138,33 @@ impl Recoding {
         *self.constants.get(&(family, term)).unwrap_or_else(|| &self.images[&term])
     }
 
+    /// The code of the constant that `var` equals, or else the first that no constant has.
+    fn encode(&self, terms: &mut Terms, family: Term, var: Term, constants: &[Term], narrow: u32) -> Term {
+        let codes: Vec<Term> =
+            constants.iter().map(|&constant| self.constants[&(family, constant)]).collect();
+        let other: Term = (0..)
+            .map(|code| terms.number(narrow, code))
+            .find(|code| !codes.contains(code))
+            .expect("one is spare");
+        constants.iter().zip(codes).fold(other, |other, (&constant, code)| {
+            let is_it: Term = terms.eq(var, constant);
+            terms.ite(is_it, code, other)
+        })
+    }
+
     /// Constants that fit keep their values. Otherwise they are numbered, and the other codes stand for
-    /// values whose high bits no constant has.
+    /// values whose high bits no constant has. Without a number of `spare` codes, the words meet only constants.
     fn add_family(
         &mut self,
         terms: &mut Terms,
         family: Term,
         vars: &[Term],
         constants: &[Term],
-        spare: usize,
+        spare: Option<usize>,
         only_constants: bool,
     ) {
         let (width, narrow): (u32, u32) =
-            (terms.width(family), (constants.len() + spare).next_power_of_two().ilog2().max(1));
+            (terms.width(family), (constants.len() + spare.unwrap_or(1)).next_power_of_two().ilog2().max(1));
         if width < narrow + LEAST_GAIN {
             return;
         }
@@ -158,6 +199,10 @@ impl Recoding {
                     let is_it: Term = terms.eq(code, self.constants[&(family, constant)]);
                     terms.ite(is_it, constant, other)
                 });
+            if spare.is_none() {
+                let meaning: Term = self.encode(terms, family, var, constants, narrow);
+                self.meanings.push((code, meaning));
+            }
             self.images.insert(var, code);
             self.originals.insert(var, original);
         }

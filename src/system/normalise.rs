@@ -1,7 +1,7 @@
 //! The pipeline from a problem as written to one that the engines can take.
 
 use super::claim::Lift;
-use super::{Problem, Register, State};
+use super::{Compared, Problem, Register, State};
 use crate::term::{Sort, Term, TermMap};
 
 /// Each retimed register costs a pass over the model.
@@ -12,7 +12,7 @@ pub enum Simplification {
     None,
     /// Only solves constraints for inputs, which holds from any state and helps a random search.
     Inputs,
-    /// Only steps through which an invariant can be carried back: all but narrowing.
+    /// Only steps through which an invariant can be carried back: words that are compared with each other stay wide.
     Certifiable,
     Full,
 }
@@ -30,9 +30,11 @@ impl Problem {
             let mut rounds = 0..MOST_RETIMED;
             while rounds.next().is_some() && self.merge_retimed() {}
             self.absorb_inputs();
-        }
-        if simplification == Simplification::Full {
-            self.narrow_data(None);
+            self.narrow_data(if simplification == Simplification::Full {
+                Compared::Narrow
+            } else {
+                Compared::Keep
+            });
         }
         self
     }

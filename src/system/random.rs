@@ -18,7 +18,7 @@ pub fn system(seed: u64) -> System {
     system
 }
 
-/// Two 5-bit registers and an input that are only moved and compared, with one constant.
+/// Two 5-bit registers and an input that are only moved and compared; in every third system, only with constants.
 pub fn data_mover(seed: u64) -> System {
     let (mut system, mut rng) = (System::default(), fastrand::Rng::with_seed(seed));
     let (data, flag) = (system.add_input(Sort::bits(5), "data"), system.terms.var(Sort::bits(1), "flag"));
@@ -31,7 +31,12 @@ pub fn data_mover(seed: u64) -> System {
     ];
     let test = |terms: &mut Terms, rng: &mut fastrand::Rng| {
         let first = rng.usize(..3);
-        let equal = terms.eq(words[first], words[rng.usize(first + 1..4)]);
+        let other = if seed % 3 == 2 {
+            [words[3], terms.number(5, seed % 32)][rng.usize(..2)]
+        } else {
+            words[rng.usize(first + 1..4)]
+        };
+        let equal = terms.eq(words[first], other);
         terms.literal(if rng.u8(..5) == 0 { flag } else { equal }, rng.u8(..3) == 0)
     };
     for var in [words[0], words[1]] {
