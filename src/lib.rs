@@ -13,6 +13,7 @@ pub mod engine;
 pub mod evidence;
 pub mod format;
 
+mod interner;
 pub mod portfolio;
 pub mod preprocess;
 pub mod solver;

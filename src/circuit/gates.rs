@@ -2,7 +2,7 @@
 
 use std::ops::Not;
 
-use rustc_hash::FxHashMap;
+use crate::interner::Interner;
 
 /// A variable or its negation. Circuits, solvers and PDR's atoms each number their own variables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -106,12 +106,12 @@ pub struct Circuit {
     gates: Vec<Gate>,
     /// Each gate once more as an if-then-else, so that simulation has no branch to mispredict.
     choices: Vec<[Lit; 3]>,
-    interned: FxHashMap<Gate, Lit>,
+    interned: Interner<Gate>,
 }
 
 impl Default for Circuit {
     fn default() -> Circuit {
-        Circuit { gates: vec![Gate::Free], choices: vec![[Lit::FALSE; 3]], interned: FxHashMap::default() }
+        Circuit { gates: vec![Gate::Free], choices: vec![[Lit::FALSE; 3]], interned: Interner::default() }
     }
 }
 
@@ -132,16 +132,15 @@ impl Circuit {
     }
 
     fn intern(&mut self, gate: Gate) -> Lit {
-        *self.interned.entry(gate).or_insert_with(|| {
-            self.gates.push(gate);
-            self.choices.push(match gate {
-                Gate::And([a, b]) => [a, b, Lit::FALSE],
-                Gate::Xor([a, b]) => [a, !b, b],
-                Gate::Ite(operands) => operands,
-                Gate::Free => unreachable!("free variables are not shared"),
-            });
-            Lit::of(self.gates.len() - 1)
-        })
+        let choice @ [a, b, c]: [Lit; 3] = match gate {
+            Gate::And([a, b]) => [a, b, Lit::FALSE],
+            Gate::Xor([a, b]) => [a, !b, b],
+            Gate::Ite(operands) => operands,
+            Gate::Free => unreachable!("free variables are not shared"),
+        };
+        let var: usize = self.interned.intern(&mut self.gates, gate, a.max(b).max(c).var());
+        self.choices.resize(self.gates.len(), choice);
+        Lit::of(var)
     }
 
     pub fn make(&mut self, gate: Gate) -> Lit {

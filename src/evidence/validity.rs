@@ -10,6 +10,9 @@ use crate::solver::{Answer, Cadical, Encoding, Smt};
 use crate::system::{Problem, Usage};
 use crate::term::{Node, Op, Term, TermMap, Terms};
 
+/// Each query costs CaDiCaL a pass over all variables, so beyond this many claims they are proved in groups.
+const MOST_QUERIES: usize = 5000;
+
 fn claims(terms: &mut Terms, bad: Term) -> Vec<Term> {
     let holds: Term = terms.not(bad);
     terms.conjuncts(holds)
@@ -24,8 +27,9 @@ pub fn holds_on_bits(mut problem: Problem, control: &Control) -> Outcome<bool> {
     let known: Vec<Lit> = problem.constraints.iter().map(&mut blast).collect::<Outcome<_>>()?;
     let claims: Vec<Lit> = claims.iter().map(&mut blast).collect::<Outcome<_>>()?;
     known.iter().for_each(|&lit| solver.add_clause(&circuit, &[lit]));
-    for claim in claims.into_iter().filter(|&claim| claim != Lit::TRUE) {
-        if solver.solve(&circuit, &[!claim])? {
+    for some in claims.chunks(claims.len() / MOST_QUERIES + 1) {
+        let claim: Lit = circuit.all(some);
+        if claim != Lit::TRUE && solver.solve(&circuit, &[!claim])? {
             return Ok(false);
         }
         solver.add_clause(&circuit, &[claim]);

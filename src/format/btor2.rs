@@ -1,14 +1,14 @@
 //! The BTOR2 reader: lines, sorts, ids and declarations.
 
 use std::borrow::Cow;
-use std::str::SplitWhitespace;
+use std::str::SplitAsciiWhitespace;
 
 use num_bigint::{BigInt, BigUint};
 use rustc_hash::FxHashMap;
 
 use super::{Model, Origin, ParseError, WIDEST, btor2_operators, lines, quote};
 use crate::system::{Justice, Property, State, System, init_order};
-use crate::term::{Bv, Sort, Term, TermMap};
+use crate::term::{Bv, Sort, Term};
 
 pub(super) type Parsed<T> = Result<T, String>;
 
@@ -20,34 +20,61 @@ enum Entry {
     Statement,
 }
 
+/// Ids nearly always count the lines, and are then found without hashing.
+#[derive(Default)]
+struct Entries {
+    counted: Vec<Option<Entry>>,
+    scattered: FxHashMap<u64, Entry>,
+}
+
+impl Entries {
+    fn get(&self, id: u64) -> Option<Entry> {
+        self.counted.get(id as usize).copied().flatten().or_else(|| self.scattered.get(&id).copied())
+    }
+
+    fn insert(&mut self, id: u64, entry: Entry, line: usize) {
+        if id > 4 * line as u64 {
+            self.scattered.insert(id, entry);
+        } else {
+            self.counted.resize(self.counted.len().max(id as usize + 1), None);
+            self.counted[id as usize] = Some(entry);
+        }
+    }
+}
+
 pub(super) struct Reader<'a> {
     pub system: System,
-    entries: FxHashMap<u64, Entry>,
-    /// Each state's position, and the line of its init.
-    states: TermMap<(usize, usize)>,
-    numbers: TermMap<u64>,
-    words: SplitWhitespace<'a>,
+    entries: Entries,
+    /// The states whose inits are not constant, with the lines of those.
+    computed: Vec<(State, usize)>,
+    numbers: Vec<(Term, u64)>,
+    words: SplitAsciiWhitespace<'a>,
 }
 
 pub(super) fn parse(text: &str) -> Result<Model, ParseError> {
     let mut reader: Reader = Reader {
         system: System::default(),
-        entries: FxHashMap::default(),
-        states: TermMap::default(),
-        numbers: TermMap::default(),
-        words: "".split_whitespace(),
+        entries: Entries::default(),
+        computed: Vec::new(),
+        numbers: Vec::new(),
+        words: "".split_ascii_whitespace(),
     };
     for (line, content) in (1..).zip(lines(text)) {
-        reader.words = content.split_whitespace();
+        reader.words = content.split_ascii_whitespace();
         reader.line(line).map_err(|message| ParseError { line, message })?;
     }
-    if let Err(state) = init_order(&reader.system.terms, &reader.system.states) {
+    let (states, lines): (Vec<State>, Vec<usize>) = reader.computed.into_iter().unzip();
+    if let Err(var) = init_order(&reader.system.terms, &states) {
         return Err(ParseError {
-            line: reader.states[&state].1,
+            line: lines[states.iter().position(|state| state.var == var).expect("it is one of them")],
             message: "this init depends on itself".into(),
         });
     }
-    Ok(Model { system: reader.system.into(), origin: Origin::Btor2, numbers: reader.numbers })
+    Ok(Model {
+        system: reader.system.into(),
+        origin: Origin::Btor2,
+        numbers: reader.numbers.into_iter().collect(),
+    })
 }
 
 pub(super) fn describe(sort: Sort) -> String {
@@ -65,7 +92,7 @@ impl<'a> Reader<'a> {
             .ok()
             .filter(|&id| id > 0)
             .ok_or_else(|| format!("expected a line id, found {}", quote(first)))?;
-        if self.entries.contains_key(&id) {
+        if self.entries.get(id).is_some() {
             return Err(format!("id {id} is already defined"));
         }
         let keyword: Cow<str> = self.keyword("an operator")?;
@@ -73,7 +100,7 @@ impl<'a> Reader<'a> {
             "sort" => Entry::Sort(self.declare_sort()?),
             "input" | "state" => {
                 let var: Term = self.declare_variable(keyword == "state")?;
-                self.numbers.insert(var, id);
+                self.numbers.push((var, id));
                 Entry::Term(var)
             }
             "const" | "constd" | "consth" | "zero" | "one" | "ones" => Entry::Term(self.constant(&keyword)?),
@@ -89,7 +116,7 @@ impl<'a> Reader<'a> {
         if let Some(extra) = self.optional_word() {
             return Err(format!("unexpected {} after the symbol", quote(extra)));
         }
-        self.entries.insert(id, entry);
+        self.entries.insert(id, entry, line);
         Ok(())
     }
 
@@ -105,7 +132,7 @@ impl<'a> Reader<'a> {
     fn optional_word(&mut self) -> Option<&'a str> {
         let word: Option<&str> = self.words.next().filter(|word| !word.starts_with(';'));
         if word.is_none() {
-            self.words = "".split_whitespace();
+            self.words = "".split_ascii_whitespace();
         }
         word
     }
@@ -114,9 +141,9 @@ impl<'a> Reader<'a> {
     fn word(&mut self, what: &str) -> Parsed<&'a str> {
         let word: &str =
             self.optional_word().ok_or_else(|| format!("the line ends where {what} should be"))?;
-        Ok(word.split_once(';').map_or(word, |(word, _)| {
-            self.words = "".split_whitespace();
-            word
+        Ok(word.bytes().position(|byte| byte == b';').map_or(word, |end| {
+            self.words = "".split_ascii_whitespace();
+            &word[..end]
         }))
     }
 
@@ -136,8 +163,8 @@ impl<'a> Reader<'a> {
 
     pub fn sort(&mut self) -> Parsed<Sort> {
         let id: u64 = self.number("a sort id")?;
-        match self.entries.get(&id) {
-            Some(Entry::Sort(sort)) => Ok(*sort),
+        match self.entries.get(id) {
+            Some(Entry::Sort(sort)) => Ok(sort),
             Some(_) => Err(format!("id {id} is not a sort")),
             None => Err(format!("sort {id} is not defined")),
         }
@@ -154,12 +181,12 @@ impl<'a> Reader<'a> {
 
     pub fn operand(&mut self) -> Parsed<Term> {
         let id: i64 = self.number("an operand id")?;
-        match self.entries.get(&id.unsigned_abs()) {
-            Some(&Entry::Term(term)) if id > 0 => Ok(term),
-            Some(&Entry::Term(term)) if self.system.terms[term].sort.is_array() => {
+        match self.entries.get(id.unsigned_abs()) {
+            Some(Entry::Term(term)) if id > 0 => Ok(term),
+            Some(Entry::Term(term)) if self.system.terms[term].sort.is_array() => {
                 Err("an array cannot be negated".into())
             }
-            Some(&Entry::Term(term)) => Ok(self.system.terms.not(term)),
+            Some(Entry::Term(term)) => Ok(self.system.terms.not(term)),
             Some(_) => Err(format!("id {} has no value", id.unsigned_abs())),
             None => Err(format!("id {} is not defined", id.unsigned_abs())),
         }
@@ -196,7 +223,7 @@ impl<'a> Reader<'a> {
             return Ok(self.system.add_input(sort, ""));
         }
         let var: Term = self.system.terms.var(sort, "");
-        self.states.insert(var, (self.system.states.len(), 0));
+
         self.system.states.push(State { var, init: None, next: None });
         Ok(var)
     }
@@ -239,15 +266,16 @@ impl<'a> Reader<'a> {
             value = self.system.terms.fill(sort, value);
         }
         self.expect(value, sort, "the value")?;
-        let (position, init_line) =
-            self.states.get_mut(&var).ok_or_else(|| format!("`{keyword}` needs a state"))?;
-        let state: &mut State = &mut self.system.states[*position];
-        let slot: &mut Option<Term> = if keyword == "init" {
-            *init_line = line;
-            &mut state.init
-        } else {
-            &mut state.next
-        };
+        // States are in the order of their handles, and the one meant is usually the last.
+        let states: &mut [State] = &mut self.system.states;
+        let last: Option<usize> = states.last().filter(|last| last.var == var).map(|_| states.len() - 1);
+        let position: Option<usize> =
+            last.or_else(|| states.binary_search_by_key(&var, |state| state.var).ok());
+        let state: &mut State = &mut states[position.ok_or_else(|| format!("`{keyword}` needs a state"))?];
+        if keyword == "init" && self.system.terms.value(value).is_none() {
+            self.computed.push((State { var, init: Some(value), next: None }, line));
+        }
+        let slot: &mut Option<Term> = if keyword == "init" { &mut state.init } else { &mut state.next };
         if slot.replace(value).is_some() {
             Err(format!("the state already has a `{keyword}`"))
         } else {

@@ -18,6 +18,8 @@ use crate::evidence::replay;
 use crate::system::{Goal, System};
 
 const FIRST_ALLOWANCE: Duration = Duration::from_millis(50);
+/// An attempt on a large cone needs about this long before an engine runs.
+const SETUP_PER_TERM: Duration = Duration::from_micros(8);
 const GROWTH: u32 = 5;
 /// The survey is for this many properties, and is given up if it takes longer than this to set up.
 const SURVEYED: std::ops::RangeInclusive<usize> = 4..=10_000;
@@ -75,8 +77,15 @@ pub fn check_each(
         faults: Vec::new(),
         ended: &ended,
     };
-    let (mut allowance, mut survey): (Duration, Option<Arc<Survey>>) =
-        (FIRST_ALLOWANCE, rounds.prepare_survey());
+    let first_bad = goals
+        .iter()
+        .filter(|goal| is_safety(goal) && goals.len() > 1)
+        .take(1)
+        .map(|goal| system.properties[goal.index()].bad);
+    let (mut allowance, mut survey): (Duration, Option<Arc<Survey>>) = (
+        FIRST_ALLOWANCE.max(SETUP_PER_TERM * system.influence(first_bad).len() as u32),
+        rounds.prepare_survey(),
+    );
     survey.iter().for_each(|survey| rounds.survey(survey, allowance / GROWTH));
     while ended.get().is_none() && !rounds.open.is_empty() {
         // The survey goes on for as long as it decides a quarter of what is open.

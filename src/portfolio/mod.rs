@@ -194,6 +194,7 @@ fn race(
                         ..run.clone()
                     });
                 }
+                plan::BUG_FINDERS.iter().for_each(|name| scheduler.cancel(name));
                 uncertified.get_or_insert((engine, verdict, CERTIFICATE_PATIENCE + 10 * started.elapsed()));
                 continue;
             }

@@ -42,6 +42,19 @@ const PORTFOLIO: [(&str, Member, f64, f64, usize); 13] = [
     ("pdr-signals-plain", Member::CubePdr(Clauses::WithSignals, Ctg::Off), 2.0, 1.0, 12),
 ];
 
+/// The tasks that have nothing left to do once a proof is known, even one without a certificate.
+pub(super) const BUG_FINDERS: [&str; 9] = [
+    "bmc",
+    "bmc-raw",
+    "bmc-stride-10",
+    "bmc-stride-64",
+    "sim",
+    "sim-bits",
+    "sim-narrow",
+    "pdr-narrow",
+    "explore",
+];
+
 fn name_of(options: &Options) -> &'static str {
     match (options.engine, options.direction) {
         (Engine::Auto | Engine::Pdr, _) if options.solver == Some(super::Solver::Z3) => "pdr-z3",

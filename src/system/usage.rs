@@ -20,25 +20,24 @@ pub struct Usage {
 
 /// Words that are linked, directly or through others. A constant links nothing.
 pub(super) struct Families {
-    parents: TermMap<Term>,
+    /// By term; none for the first of a family.
+    parents: Vec<Option<Term>>,
 }
 
 impl Families {
     pub fn new(terms: &Terms, links: &[(Term, Term)]) -> Families {
-        let mut families: Families = Families { parents: TermMap::default() };
+        let mut families: Families = Families { parents: vec![None; terms.count()] };
         for &(a, b) in links.iter().filter(|&&(a, b)| terms.value(a).is_none() && terms.value(b).is_none()) {
             let (a, b): (Term, Term) = (families.of(a), families.of(b));
-            families.parents.extend((a != b).then_some((a.max(b), a.min(b))));
+            families.parents[a.max(b).index()] = (a != b).then_some(a.min(b));
         }
         families
     }
 
     /// The first member of the family of `term`.
     pub fn of(&mut self, mut term: Term) -> Term {
-        while let Some(&parent) = self.parents.get(&term) {
-            if let Some(&grandparent) = self.parents.get(&parent) {
-                self.parents.insert(term, grandparent);
-            }
+        while let Some(&Some(parent)) = self.parents.get(term.index()) {
+            self.parents[term.index()] = self.parents[parent.index()].or(Some(parent));
             term = parent;
         }
         term

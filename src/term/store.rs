@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Bv;
+use crate::interner::Interner;
 
 /// A handle into one [`Terms`] arena, valid in its clones too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -125,7 +126,7 @@ impl Node {
 #[derive(Clone, Debug)]
 pub struct Terms {
     nodes: Vec<Node>,
-    interned: FxHashMap<Node, Term>,
+    interned: Interner<Node>,
     constants: Vec<Bv>,
     interned_constants: FxHashMap<Bv, Term>,
     names: TermMap<Arc<str>>,
@@ -137,7 +138,7 @@ impl Default for Terms {
     fn default() -> Terms {
         let mut terms: Terms = Terms {
             nodes: Vec::new(),
-            interned: FxHashMap::default(),
+            interned: Interner::default(),
             constants: Vec::new(),
             interned_constants: FxHashMap::default(),
             names: TermMap::default(),
@@ -196,12 +197,8 @@ impl Terms {
         {
             return simpler;
         }
-        let fresh: Term = Term(self.nodes.len() as u32);
-        let term: Term = *self.interned.entry(node).or_insert(fresh);
-        if term == fresh {
-            self.nodes.push(node);
-        }
-        term
+        let [a, b, c]: [Term; 3] = node.args;
+        Term(self.interned.intern(&mut self.nodes, node, a.max(b).max(c).index()) as u32)
     }
 
     pub fn set_name(&mut self, term: Term, name: &str) {
