@@ -1,12 +1,10 @@
-//! Bounded model checking on CaDiCaL, and the search for loop-free paths that k-induction shares.
+//! Bounded model checking on CaDiCaL.
 
-use rustc_hash::FxHashMap;
-
-use super::{BitProblem, Evidence};
-use crate::circuit::{Lit, Unroller};
+use super::{BitProblem, Evidence, loop_free};
+use crate::circuit::Lit;
 use crate::control::{Control, Outcome, Stop, give_up};
 use crate::evidence::{Induction, Invariant};
-use crate::solver::Cadical;
+use crate::solver::Paths;
 
 /// The first effort for showing that no longer loop-free path exists.
 const THRESHOLD_CONFLICTS: i32 = 2000;
@@ -25,76 +23,6 @@ pub struct Config {
     pub prove: bool,
 }
 
-/// An unrolling in a solver.
-pub(super) struct Paths<'a> {
-    pub unroller: Unroller<'a>,
-    pub solver: Cadical,
-    /// Pairs of frames that have been told to differ.
-    pub distinct: Vec<(usize, usize)>,
-}
-
-impl<'a> Paths<'a> {
-    pub fn new(bits: &'a BitProblem, from_init: bool, control: &Control) -> Paths<'a> {
-        Paths {
-            unroller: Unroller::new(&bits.netlist, from_init),
-            solver: Cadical::new(control),
-            distinct: Vec::new(),
-        }
-    }
-
-    pub fn require(&mut self, clause: &[Lit], frame: usize) {
-        let clause: Vec<Lit> = clause.iter().map(|&lit| self.unroller.at(lit, frame)).collect();
-        self.solver.add_clause(&self.unroller.circuit, &clause);
-    }
-
-    pub fn constrain(&mut self, frame: usize) {
-        self.unroller.netlist.constraints.iter().for_each(|&constraint| self.require(&[constraint], frame));
-    }
-
-    /// Is there a path over frames 0 to `last` that repeats no state? Frames are told to differ only
-    /// once a model shows them equal.
-    pub fn loop_free(
-        &mut self,
-        last: usize,
-        assumptions: &[Lit],
-        conflicts: Option<i32>,
-    ) -> Outcome<Option<bool>> {
-        loop {
-            let answer: Option<bool> =
-                self.solver.solve_within(&self.unroller.circuit, assumptions, conflicts)?;
-            let Some(pair) = (answer == Some(true)).then(|| self.repeated_state(last)).flatten() else {
-                return Ok(answer);
-            };
-            let distinct: Lit = self.unroller.distinct(pair.0, pair.1);
-            self.solver.add_clause(&self.unroller.circuit, &[distinct]);
-            self.distinct.push(pair);
-        }
-    }
-
-    /// The solver knows only the cones that were asked for, so the states come from simulating its model.
-    fn repeated_state(&mut self, last: usize) -> Option<(usize, usize)> {
-        let netlist = self.unroller.netlist;
-        let mut values: Vec<u64> = vec![0; netlist.circuit.size()];
-        let mut chosen = |lit: Lit, frame: usize| -> u64 {
-            self.unroller.built(lit, frame).is_some_and(|lit| self.solver.value(lit)).into()
-        };
-        let from_init: bool = self.unroller.from_init;
-        let mut state: Vec<u64> = netlist
-            .latches
-            .iter()
-            .map(|l| l.init.filter(|_| from_init).map_or_else(|| chosen(l.lit, 0), u64::from))
-            .collect();
-        let mut seen: FxHashMap<Vec<u64>, usize> = FxHashMap::default();
-        (0..=last).find_map(|frame| {
-            netlist.latches.iter().zip(&state).for_each(|(latch, &value)| values[latch.lit.var()] = value);
-            netlist.inputs.iter().for_each(|&(input, _)| values[input.var()] = chosen(input, frame));
-            netlist.circuit.simulate(&mut values);
-            let next: Vec<u64> = netlist.latches.iter().map(|latch| latch.next.lanes(&values) & 1).collect();
-            seen.insert(std::mem::replace(&mut state, next), frame).map(|earlier| (earlier, frame))
-        })
-    }
-}
-
 /// Searches for counterexamples, one stretch of depths after another.
 pub(super) struct Search<'a> {
     bits: &'a BitProblem,
@@ -105,7 +33,7 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(bits: &'a BitProblem, control: &Control) -> Search<'a> {
-        Search { bits, paths: Paths::new(bits, true, control), frames: 0 }
+        Search { bits, paths: Paths::new(&bits.netlist, true, control), frames: 0 }
     }
 
     /// Goes on frame by frame until there are `frames`, or one takes more than `conflicts`.
@@ -124,7 +52,7 @@ impl<'a> Search<'a> {
     fn extend(&mut self, count: usize, conflicts: Option<i32>) -> Outcome<Option<Evidence>> {
         let (netlist, end) = (&*self.bits.netlist, self.frames + count);
         let (mut failures, mut legal): (Vec<Lit>, Lit) = (Vec::new(), Lit::TRUE);
-        self.paths.constrain(self.frames);
+        self.paths.constrain(&[], self.frames);
         for frame in self.frames..end {
             // A counterexample that ends early need not keep the constraints of later frames.
             let constraints: Vec<Lit> =
@@ -170,8 +98,8 @@ pub fn glance(bits: &BitProblem, depth: Option<usize>, control: &Control) -> Out
 
 pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evidence> {
     let mut search: Search = Search::new(bits, control);
-    let mut threshold: Option<Paths> = config.prove.then(|| Paths::new(bits, true, control));
-    threshold.iter_mut().for_each(|paths| paths.constrain(0));
+    let mut threshold: Option<Paths> = config.prove.then(|| Paths::new(&bits.netlist, true, control));
+    threshold.iter_mut().for_each(|paths| paths.constrain(&[], 0));
     let (mut next_try, mut conflicts): (usize, i32) = (1, THRESHOLD_CONFLICTS);
     loop {
         control.checkpoint()?;
@@ -185,10 +113,10 @@ pub fn run(bits: &BitProblem, config: Config, control: &Control) -> Outcome<Evid
         let depth: usize = search.frames;
         control.counters().depth.set(depth - 1);
         let Some(paths) = &mut threshold else { continue };
-        paths.constrain(depth);
+        paths.constrain(&[], depth);
         if depth >= next_try || left == 1 {
             next_try = depth + 1 + depth / DENSE_THRESHOLD;
-            match paths.loop_free(depth, &[], Some(conflicts))? {
+            match loop_free::exists(paths, depth, &[], Some(conflicts))? {
                 Some(true) => {}
                 Some(false) => {
                     let induction: Induction =

@@ -3,12 +3,12 @@
 //! Preprocessing has merged the latches whose equality is inductive in one step. Others, as in pipelines that
 //! store the same value in different ways, agree only by an argument over several.
 
-use super::bmc::Paths;
 use super::walks::{Start, TEAMS, Walks};
 use super::{BitProblem, Evidence};
 use crate::circuit::{Classes, Lit, Netlist};
 use crate::control::{Control, Outcome, give_up};
 use crate::evidence::Induction;
+use crate::solver::Paths;
 
 const DEPTHS: [usize; 3] = [2, 4, 8];
 /// The lengths of the random walks that give the first guess.
@@ -50,7 +50,8 @@ fn weaken(paths: &mut Paths, classes: &mut Classes, last: usize) -> Outcome<bool
         let broken: Vec<Lit> = breaches(paths, classes, last);
         let Paths { unroller, solver, .. } = paths;
         let any: Lit = unroller.circuit.any(&[&broken[..], &[bad]].concat());
-        for lit in classes.followers.iter().flat_map(|&(own, leader)| [own, leader]) {
+        // `any` may have folded without them, and the model must still give them their values.
+        for lit in classes.followers.iter().flat_map(|&(own, leader)| [own, leader]).chain([netlist.bad]) {
             let image: Lit = unroller.at(lit, last);
             solver.encode(&unroller.circuit, image);
         }
@@ -81,19 +82,19 @@ pub fn run(bits: &BitProblem, seed: u64, control: &Control) -> Outcome<Evidence>
     for depth in DEPTHS {
         control.counters().depth.set(depth);
         let (mut base, mut step): (Paths, Paths) =
-            (Paths::new(bits, true, control), Paths::new(bits, false, control));
+            (Paths::new(&bits.netlist, true, control), Paths::new(&bits.netlist, false, control));
         for frame in 0..depth {
-            step.constrain(frame);
+            step.constrain(&[], frame);
             step.require(&[!bits.netlist.bad], frame);
         }
-        step.constrain(depth);
+        step.constrain(&[], depth);
         // The step comes first, as it is where most models fail. The base rarely splits anything.
         let mut classes: Classes = guessed.clone();
         if !weaken(&mut step, &mut classes, depth)? {
             continue;
         }
         for frame in 0..depth {
-            base.constrain(frame);
+            base.constrain(&[], frame);
             if !weaken(&mut base, &mut classes, frame)? {
                 return give_up("a bad state is reachable, or no latches are equal");
             }

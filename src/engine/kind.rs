@@ -3,11 +3,12 @@
 //! The hard queries are the ones that make the proof, and its check would only repeat them. So the search gives
 //! each query a limited effort, and leaves a step that it cannot refute to the check.
 
-use super::bmc::{Paths, Search};
-use super::{BitProblem, Evidence};
+use super::bmc::Search;
+use super::{BitProblem, Evidence, loop_free};
 use crate::circuit::Lit;
 use crate::control::{Control, Outcome, Stop, give_up};
 use crate::evidence::{BitProof, Flaw, Induction};
+use crate::solver::Paths;
 
 /// The first effort for a query. It doubles whenever it has raised a false hope.
 const FIRST_CONFLICTS: i32 = 1500;
@@ -20,7 +21,7 @@ pub fn run(
     control: &Control,
 ) -> Outcome<Evidence> {
     let (mut base, mut step): (Search, Paths) =
-        (Search::new(bits, control), Paths::new(bits, false, control));
+        (Search::new(bits, control), Paths::new(&bits.netlist, false, control));
     let (mut lemmas, mut conflicts): (Vec<Vec<Lit>>, i32) = (Vec::new(), FIRST_CONFLICTS);
     let deepest: usize = deepest.unwrap_or(usize::MAX);
     for depth in 0..=deepest {
@@ -28,13 +29,12 @@ pub fn run(
         let fresh: Vec<Vec<Lit>> = bits.exchange.lemmas_from(lemmas.len());
         (0..depth).for_each(|frame| fresh.iter().for_each(|lemma| step.require(lemma, frame)));
         lemmas.extend(fresh);
-        lemmas.iter().for_each(|lemma| step.require(lemma, depth));
-        step.constrain(depth);
+        step.constrain(&lemmas, depth);
         // Skipping values of k lost: overshooting makes the base case harder than the saved steps were.
         let bad: Lit = step.unroller.at(bits.netlist.bad, depth);
         let mut effort: Option<i32> = (depth < deepest).then_some(conflicts);
         let satisfiable: Option<bool> =
-            step.loop_free(if simple_paths { depth } else { 0 }, &[bad], effort)?;
+            loop_free::exists(&mut step, if simple_paths { depth } else { 0 }, &[bad], effort)?;
         if satisfiable != Some(true) {
             let induction: Induction =
                 Induction { depth, distinct: step.distinct.clone(), ..Induction::default() };

@@ -6,6 +6,7 @@ pub mod equalities;
 pub mod explore;
 pub mod invariants;
 pub mod kind;
+mod loop_free;
 pub mod pdr;
 mod shared;
 pub mod shoals;

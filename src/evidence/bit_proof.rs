@@ -1,9 +1,9 @@
 //! Proofs about a netlist, re-proved by CaDiCaL.
 
 use super::Invariant;
-use crate::circuit::{Gate, Lit, Netlist, Unroller};
+use crate::circuit::{Gate, Lit, Netlist};
 use crate::control::{Control, Outcome, Stop};
-use crate::solver::Cadical;
+use crate::solver::Paths;
 use crate::system::{Claim, Problem};
 use crate::term::{Op, Term, Terms};
 
@@ -49,48 +49,16 @@ pub enum Flaw {
     PathGoesOn,
 }
 
-struct Paths<'a> {
-    unroller: Unroller<'a>,
-    solver: Cadical,
-}
-
-impl<'a> Paths<'a> {
-    fn new(netlist: &'a Netlist, from_init: bool, control: &Control) -> Paths<'a> {
-        Paths { unroller: Unroller::new(netlist, from_init), solver: Cadical::new(control) }
-    }
-
-    fn at(&mut self, lits: &[Lit], frame: usize) -> Vec<Lit> {
-        lits.iter().map(|&lit| self.unroller.at(lit, frame)).collect()
-    }
-
-    /// Asserts the constraints and `lemmas` in `frame`.
-    fn constrain(&mut self, lemmas: &[Vec<Lit>], frame: usize) {
-        let constraints = self.unroller.netlist.constraints.chunks(1);
-        for clause in constraints.chain(lemmas.iter().map(Vec::as_slice)) {
-            let clause: Vec<Lit> = self.at(clause, frame);
-            self.solver.add_clause(&self.unroller.circuit, &clause);
+/// Proves each of `clauses` in `frame`, and keeps it there.
+fn proves(paths: &mut Paths, clauses: &[Vec<Lit>], frame: usize) -> Outcome<bool> {
+    for clause in clauses {
+        let denied: Vec<Lit> = clause.iter().map(|&lit| !paths.unroller.at(lit, frame)).collect();
+        if !denied.contains(&Lit::FALSE) && paths.solver.solve(&paths.unroller.circuit, &denied)? {
+            return Ok(false);
         }
+        paths.require(clause, frame);
     }
-
-    /// Proves each of `clauses` in `frame`, and keeps it there.
-    fn proves(&mut self, clauses: &[Vec<Lit>], frame: usize) -> Outcome<bool> {
-        for clause in clauses {
-            let clause: Vec<Lit> = self.at(clause, frame);
-            let denied: Vec<Lit> = clause.iter().map(|&lit| !lit).collect();
-            if !clause.contains(&Lit::TRUE) && self.solver.solve(&self.unroller.circuit, &denied)? {
-                return Ok(false);
-            }
-            self.solver.add_clause(&self.unroller.circuit, &clause);
-        }
-        Ok(true)
-    }
-
-    fn separate(&mut self, pairs: &[(usize, usize)]) {
-        for &(first, second) in pairs {
-            let distinct: Lit = self.unroller.distinct(first, second);
-            self.solver.add_clause(&self.unroller.circuit, &[distinct]);
-        }
-    }
+    Ok(true)
 }
 
 impl BitProof {
@@ -117,11 +85,11 @@ impl BitProof {
         base.constrain(&[], 0);
         let vacuous: bool =
             base.solver.solve_within(&base.unroller.circuit, &[], Some(VACUITY_CONFLICTS))? == Some(false);
-        if !base.proves(lemmas, 0)? {
+        if !proves(&mut base, lemmas, 0)? {
             return Ok(Some(Flaw::LemmaNotInitial));
         }
         step.constrain(lemmas, 0);
-        if !step.proves(lemmas, 1)? {
+        if !proves(&mut step, lemmas, 1)? {
             return Ok(Some(Flaw::LemmaNotInductive));
         }
         if !exhaustive {
@@ -129,8 +97,8 @@ impl BitProof {
                 step.constrain(&safe, frame);
                 step.constrain(lemmas, frame + 1);
             }
-            step.separate(distinct);
-            if !step.proves(kept, *depth)? {
+            distinct.iter().for_each(|&pair| step.separate(pair));
+            if !proves(&mut step, kept, *depth)? {
                 return Ok(Some(Flaw::LemmaNotInductive));
             }
             step.constrain(&[vec![self.netlist.bad]], *depth);
@@ -139,13 +107,13 @@ impl BitProof {
             }
         }
         for frame in 0..*depth {
-            if !control.closing(|| base.proves(&safe, frame))? {
+            if !control.closing(|| proves(&mut base, &safe, frame))? {
                 return Ok(Some(Flaw::BadStateReached));
             }
             base.constrain(&[], frame + 1);
         }
         if *exhaustive {
-            base.separate(distinct);
+            distinct.iter().for_each(|&pair| base.separate(pair));
             if base.solver.solve(&base.unroller.circuit, &[])? {
                 return Ok(Some(Flaw::PathGoesOn));
             }

@@ -66,7 +66,10 @@ fn a_bit_proof_must_start_hold_and_exclude() {
         "the induction does not exclude the bad states"
     );
     assert!(check(5, &|n| vec![vec![n.inputs[0].0]], 0, false).contains("reads an input"));
-    assert_eq!(check(4, &|_| Vec::new(), 3, false), "a bad state is reachable");
+    assert_eq!(
+        check(0, &|n| vec![vec![!n.latches[0].lit], vec![!n.latches[3].lit]], 1, false),
+        "a bad state is reachable"
+    );
     assert_eq!(check(4, &|_| Vec::new(), 2, true), "a longer loop-free path exists");
 }
 

@@ -242,8 +242,9 @@ impl Scheduler {
         }
     }
 
+    /// Whether no answer can come. A task that was dropped may take long to reach a checkpoint.
     pub fn is_idle(&self) -> bool {
-        self.board().tasks.iter().all(|task| task.finished)
+        self.board().tasks.iter().all(|task| task.finished || task.stop.is_some())
     }
 
     pub fn reports(&self) -> Vec<EngineReport> {

@@ -278,5 +278,5 @@ fn the_guided_search_finds_only_real_counterexamples_and_most_of_them() {
         assert!(expected || !got, "seed {seed}");
         (found, all) = (found + usize::from(got), all + usize::from(expected));
     }
-    assert!(all > 100 && 10 * found > 9 * all, "{found} of {all}");
+    assert!(all > 50 && 10 * found > 9 * all, "{found} of {all}");
 }

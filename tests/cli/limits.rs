@@ -94,3 +94,44 @@ fn completions_and_man_pages_know_the_options() {
     folder.run("man @man").expect(0, "");
     assert!(folder.read("man/polycube-check.1").contains("certificate"));
 }
+
+#[test]
+fn the_memory_limit_ends_a_run_that_would_not() {
+    let folder = Folder::with(&[("m.btor2", &counter(1 << 60))]);
+    folder.run("check @m.btor2 --property b1 --engine bmc --memory 1MiB").expect(30, "memory limit reached");
+}
+
+/// Half of the cap is the stack that is reserved for reading C.
+#[test]
+fn input_past_a_limit_is_refused_under_a_memory_cap() {
+    let calls = (0..40).map(|n| format!("void f{}() {{ f{n}(); f{n}(); }}\n", n + 1)).collect::<String>();
+    let folder = Folder::with(&[
+        ("wide.btor2", "1 sort bitvec 2000000\n"),
+        ("inputs.aig", "aig 100000000 100000000 0 1 0\n2\n"),
+        ("gates.aig", "aig 1000000001 1 0 1 1000000000\n2\n"),
+        ("huge.btor2", ""),
+        ("deep.c", &format!("int main() {{ return {}1{}; }}", "(".repeat(100_000), ")".repeat(100_000))),
+        ("plus.c", &format!("int main() {{ return {}@; }}", "+".repeat(60))),
+        ("records.c", &format!("int {}@", "f(struct { int ".repeat(60))),
+        ("calls.c", &format!("int x; void f0() {{ x++; }}\n{calls}int main() {{ f40(); assert(x); }}")),
+    ]);
+    std::fs::File::create(folder.path("huge.btor2")).unwrap().set_len(5 << 30).unwrap();
+    for (file, message) in [
+        ("wide.btor2", "1 to 1048576"),
+        ("inputs.aig", "16777216 inputs"),
+        ("gates.aig", "cut short"),
+        ("huge.btor2", "larger than 4 GiB"),
+        ("deep.c", "1000 brackets"),
+        ("plus.c", "16 of them"),
+        ("records.c", "16 of them"),
+        ("calls.c", "2000000 operations"),
+    ] {
+        let script = "ulimit -d 2000000 && exec \"$0\" check \"$1\"";
+        let output = Command::new("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_polycube"), &folder.path(file)])
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && text.contains(message), "{file}: {text}");
+    }
+}

@@ -9,6 +9,7 @@ mod graph;
 mod harness;
 mod invariants;
 mod lower;
+mod nesting;
 mod path;
 mod source;
 mod task;

@@ -10,13 +10,9 @@ use lang_c::ast::TranslationUnit;
 use lang_c::driver::{Config, parse_preprocessed};
 use sha2::{Digest, Sha256};
 
-use super::{DataModel, Refusal};
+use super::{DataModel, Refusal, nesting};
 use crate::control::Control;
 use crate::format::{Preprocessing, lines, quote, tool};
-
-/// The parser's time grows with the square of the depth of brackets, and its stack with the length of a statement.
-const DEEPEST_BRACKETS: usize = 1000;
-const MOST_OPERATORS: usize = 20_000;
 
 #[derive(Debug)]
 pub struct Source {
@@ -50,7 +46,7 @@ fn is_name_part(c: char) -> bool {
 }
 
 /// Calls `visit` on each comment, literal in quotes, word or run of blanks, and on each other character.
-fn pieces(text: &str, mut visit: impl FnMut(usize, &str)) {
+pub(super) fn pieces(text: &str, mut visit: impl FnMut(usize, &str)) {
     let mut at: usize = 0;
     while let Some(first) = text[at..].chars().next() {
         let (rest, mut escaped): (&str, bool) = (&text[at..], false);
@@ -208,36 +204,8 @@ impl Source {
         Position { file: &self.files[file], line, column: at - start + 1, text }
     }
 
-    fn check_nesting(&self) -> Result<(), Refusal> {
-        // The operators since the start of the statement, within each open bracket and in all.
-        let (mut counts, mut total, mut excess): (Vec<usize>, usize, Option<usize>) = (vec![0], 0, None);
-        pieces(&self.text, |at, piece| {
-            let rest: &str = &self.text[at..];
-            if matches!(piece, ")" | "]" | "}") && counts.len() > 1 {
-                total -= counts.pop().expect("a bracket is open");
-            }
-            let count: &mut usize = counts.last_mut().expect("the outermost level stays");
-            match piece {
-                ";" | "}" | "," if !rest[1..].trim_start().starts_with("else") => {
-                    total -= std::mem::take(count)
-                }
-                _ if piece.starts_with(|c: char| c.is_ascii_punctuation() && !"_)]\"'".contains(c))
-                    || matches!(piece, "sizeof" | "do") =>
-                {
-                    (*count, total) = (*count + 1, total + 1)
-                }
-                _ => {}
-            }
-            counts.extend(matches!(piece, "(" | "[" | "{").then_some(0));
-            excess = excess.or((counts.len() > DEEPEST_BRACKETS || total > MOST_OPERATORS).then_some(at));
-        });
-        let message: String =
-            format!("a statement may nest {DEEPEST_BRACKETS} brackets and have {MOST_OPERATORS} operators");
-        excess.map_or(Ok(()), |at| Err(Refusal { at, message }))
-    }
-
     pub(super) fn parse(&self) -> Result<TranslationUnit, Refusal> {
-        self.check_nesting()?;
+        nesting::check(&self.text)?;
         parse_preprocessed(&Config::with_gcc(), self.text.clone()).map(|parsed| parsed.unit).map_err(
             |error| {
                 let rest: &str = self.text[error.offset..].trim_start();

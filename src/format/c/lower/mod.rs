@@ -29,7 +29,7 @@ use pointers::{Pointer, Target};
 use statements::Switch;
 
 /// Inlining can multiply a program's size; this is where it stops.
-const MOST_TERMS_AND_BLOCKS: usize = 10_000_000;
+const MOST_TERMS_AND_BLOCKS: usize = 2_000_000;
 
 type Lowered<T> = Result<T, Refusal>;
 
