@@ -3,7 +3,7 @@
 //! Build a [`system::System`], or read one with [`format::parse`], and give it to [`check`], [`check_justice`] or
 //! [`check_each`]. `examples/counter.rs` shows how.
 //!
-//! Each module uses only those before it in this list: `control`, `term`, `system`, `domain`, `circuit`,
+//! Each module uses only those before it in this list: `control`, `interner`, `term`, `system`, `domain`, `circuit`,
 //! `format`, `solver`, `preprocess`, `evidence`, `engine`, `portfolio`.
 
 pub mod circuit;

@@ -6,7 +6,7 @@
 use super::walks::{Start, TEAMS, Walks};
 use super::{BitProblem, Evidence};
 use crate::circuit::{Classes, Lit, Netlist};
-use crate::control::{Control, Outcome, give_up};
+use crate::control::{Control, Outcome, Stop};
 use crate::evidence::Induction;
 use crate::solver::Paths;
 
@@ -77,6 +77,7 @@ fn weaken(paths: &mut Paths, classes: &mut Classes, last: usize) -> Outcome<bool
     Ok(false)
 }
 
+/// Most models have no such proof, which is no reason to tell anyone: it then just ends.
 pub fn run(bits: &BitProblem, seed: u64, control: &Control) -> Outcome<Evidence> {
     let guessed: Classes = guess(&bits.netlist, seed, control)?;
     for depth in DEPTHS {
@@ -96,7 +97,7 @@ pub fn run(bits: &BitProblem, seed: u64, control: &Control) -> Outcome<Evidence>
         for frame in 0..depth {
             base.constrain(&[], frame);
             if !weaken(&mut base, &mut classes, frame)? {
-                return give_up("a bad state is reachable, or no latches are equal");
+                return Err(Stop::Cancelled);
             }
         }
 
@@ -111,5 +112,5 @@ pub fn run(bits: &BitProblem, seed: u64, control: &Control) -> Outcome<Evidence>
             return Ok(bits.proof((*bits.netlist).clone(), lemmas, induction, shown).into());
         }
     }
-    give_up("no equalities between latches make the property inductive")
+    Err(Stop::Cancelled)
 }
