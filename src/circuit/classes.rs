@@ -1,8 +1,9 @@
 //! Signals that no simulation so far has told apart.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Lit;
+use super::{Lit, Netlist};
 
 #[derive(Clone, Default)]
 pub struct Classes {
@@ -11,6 +12,12 @@ pub struct Classes {
 }
 
 impl Classes {
+    /// The guess that every latch with an init keeps it.
+    pub fn of_stuck_latches(netlist: &Netlist) -> Classes {
+        let stuck = netlist.latches.iter().filter_map(|latch| Some((latch.lit, Lit::constant(latch.init?))));
+        Classes { followers: stuck.sorted().collect() }
+    }
+
     pub fn leader(&self, var: usize) -> Option<Lit> {
         let position: usize = self.followers.binary_search_by_key(&var, |pair| pair.0.var()).ok()?;
         Some(self.followers[position].1)

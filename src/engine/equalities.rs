@@ -17,8 +17,7 @@ const WALKS: [usize; 3] = [20, 60, 300];
 const IDLE_STEPS: usize = 6;
 
 fn guess(netlist: &Netlist, seed: u64, control: &Control) -> Outcome<Classes> {
-    let stuck = netlist.latches.iter().filter_map(|latch| Some((latch.lit, Lit::constant(latch.init?))));
-    let mut classes: Classes = Classes { followers: stuck.collect() };
+    let mut classes: Classes = Classes::of_stuck_latches(netlist);
     for steps in WALKS {
         let mut walks: Walks = Walks::new(netlist, seed.wrapping_add(steps as u64), [None; TEAMS]);
         for _ in 0..steps {

@@ -280,3 +280,16 @@ fn the_guided_search_finds_only_real_counterexamples_and_most_of_them() {
     }
     assert!(all > 50 && 10 * found > 9 * all, "{found} of {all}");
 }
+
+/// Narrowing gives `mode` a newer variable than `x`, so the registers are no longer in the order of their handles.
+#[test]
+fn invariants_are_found_beside_a_narrowed_register() {
+    let text = "1 sort bitvec 1\n2 sort bitvec 8\n3 input 2 key\n4 zero 2\n5 state 2 mode\n6 next 2 5 3\n\
+        7 state 2 x\n8 init 2 7 4\n9 constd 2 2\n10 one 2\n11 eq 1 5 9\n12 eq 1 5 10\n\
+        13 or 1 11 12\n14 add 2 7 9\n15 ite 2 13 14 7\n16 next 2 7 15\n17 sort bitvec 2\n18 zero 17\n\
+        19 state 17 pc\n20 init 17 19 18\n21 one 17\n22 ones 17\n23 eq 1 7 10\n24 eq 1 19 18\n\
+        25 ite 17 23 22 21\n26 ite 17 24 21 25\n27 next 17 19 26\n28 eq 1 19 22\n29 bad 28\n";
+    let system = crate::format::parse(text.as_bytes()).unwrap().system;
+    let report = check(&system, &[0], &Options { engine: Engine::Cfa, ..Options::default() }, |_| None);
+    assert_eq!((report.verdict.name(), report.faults().next()), ("safe", None));
+}

@@ -24,10 +24,9 @@ struct Search<'a> {
 }
 
 pub(super) fn merge_latches(netlist: &Netlist, control: &Control) -> Outcome<Netlist> {
-    let stuck = netlist.latches.iter().filter_map(|latch| Some((latch.lit, Lit::constant(latch.init?))));
     let mut search: Search = Search {
         netlist,
-        classes: Classes { followers: stuck.collect() },
+        classes: Classes::of_stuck_latches(netlist),
         values: vec![0; netlist.circuit.size()],
         rng: fastrand::Rng::with_seed(1),
         ticks: 0,

@@ -144,7 +144,12 @@ impl Cell {
         let point: Vec<BigInt> =
             self.numbers.iter().map(|number| state.bv(number.term).read(number.signed)).collect();
         let value = |reading: Reading| {
-            point[self.numbers.binary_search(&reading).expect("forms are over the numbers")].clone()
+            point[self
+                .numbers
+                .iter()
+                .position(|&number| number == reading)
+                .expect("forms are over the numbers")]
+            .clone()
         };
         for bound in self.bounds.iter_mut().filter(|bound| bound.widenings <= MOST_WIDENINGS) {
             let reached: BigInt = bound.form.evaluate(value);
