@@ -193,3 +193,23 @@ fn equalities_that_take_several_steps_prove_and_certify() {
     }
     assert!(certified > 100, "{certified}");
 }
+
+/// Through AIGER these words would be bits, and nothing would be narrowed.
+#[test]
+fn certificates_lead_through_words_that_meet_only_constants() {
+    let (control, mut narrowed) = (Control::default(), 0);
+    for seed in (2..900).step_by(3) {
+        let model = format::parse(&through_text(random::data_mover(seed), Format::Btor2)).unwrap();
+        let problem = Problem::new(&model.system, &bads(&model.system)).prepare(Simplification::Certifiable);
+        let subject = Subject::new(problem);
+        let evidence = member::chosen_engine(&subject, &Options::default(), &control).unwrap();
+        let is_safe = model.system.shortest_counterexample().is_none();
+        assert_eq!(matches!(evidence, Evidence::Safe(_)), is_safe, "seed {seed}");
+        let Evidence::Safe(proof) = evidence else { continue };
+        let claim = proof.claim(&subject.problem, &model.system, &bads(&model.system), true);
+        assert!(claim.is_inductive && accepts(&model, &write(&model, &claim, Format::Btor2)), "seed {seed}");
+        let is_code = |var: Term| subject.problem.terms.label(var).starts_with("code(");
+        narrowed += usize::from(subject.problem.registers.iter().any(|register| is_code(register.var)));
+    }
+    assert!(narrowed > 10, "{narrowed}");
+}
